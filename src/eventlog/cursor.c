@@ -1,0 +1,167 @@
+#include "cursor.h"
+
+/* The cursors' buffers together; with few streams, each still fits the processor's cache. */
+#define ALL_BUFFERS_BYTES (8 << 20)
+#define MIN_BUFFER_BYTES (2 << 10)
+#define MAX_BUFFER_BYTES (64 << 10)
+#define BUFFER_BYTES_PER_EVENT (MAX_BUFFER_BYTES / MAX_MESSAGES)
+
+Cursor *cursor_new(CursorContext *context, guint stream)
+{
+    gsize buffer_bytes = ALL_BUFFERS_BYTES / context->segment->stream_count;
+    buffer_bytes = CLAMP(buffer_bytes, MIN_BUFFER_BYTES, MAX_BUFFER_BYTES);
+
+    Cursor *cursor = g_new0(Cursor, 1);
+    cursor->context = context;
+    cursor->view = (View){.source = context->source, .read_bytes = buffer_bytes};
+    cursor->decoder = (Decoder){
+        .header = &context->segment->header, .info = context->info, .stream = (guint16)stream};
+    cursor->event_capacity = buffer_bytes / BUFFER_BYTES_PER_EVENT;
+    cursor->events = g_new(Event, cursor->event_capacity + MAX_EVENTS_PER_RECORD);
+    return cursor;
+}
+
+static void lose_track(Cursor *cursor)
+{
+    Decoder *decoder = &cursor->decoder;
+    if (cursor->is_lost)
+        return;
+    decoder->last_ns = MAX(decoder->last_ns, cursor->closed_ns);
+    emit(decoder, EVENT_LOST, 0, 0, 0);
+    patched_state_clear(&decoder->patched);
+    cursor->is_lost = TRUE;
+    cursor->closed_ns = 0;
+}
+
+/* Tells what happened between the previous block and the one that `marker` opens. */
+static void announce_block(Cursor *cursor, const BlockMarker *marker)
+{
+    Decoder *decoder = &cursor->decoder;
+    const guint8 *first = view_at(&cursor->view, cursor->offset, FIXED_HEAD_BYTES);
+    guint64 opened_ns = MIN(marker->start_ns, decoder->latest_ns);
+    if (first && header_has_timestamp(decoder->header, load_be16(first)))
+        opened_ns = MIN(opened_ns, load_be64(first + ID_BYTES));
+    guint64 closed_ns = MAX(cursor->closed_ns, decoder->last_ns);
+    decoder->last_ns = MAX(decoder->last_ns, opened_ns);
+
+    if (cursor->is_lost)
+        emit(decoder, EVENT_RESUMED, 0, 0, 0);
+    else if (cursor->closed_ns && closed_ns < opened_ns)
+        emit(decoder, EVENT_LOG_WRITE, 0, closed_ns, 0);
+    cursor->is_lost = FALSE;
+}
+
+/* Enters the block at cursor->offset, or steps over it if it is another stream's. */
+static void pass_marker(Cursor *cursor)
+{
+    Decoder *decoder = &cursor->decoder;
+    const guint8 *bytes = view_at(&cursor->view, cursor->offset, BLOCK_MARKER_BYTES);
+    BlockMarker marker = bytes ? load_block_marker(bytes) : (BlockMarker){0};
+    guint32 marker_bytes = header_event_bytes(decoder->header, ID_BLOCK_MARKER);
+    if (marker.size_bytes < marker_bytes) { /* the file has changed since it was mapped */
+        cursor->offset = cursor->block_end = cursor->extent_end;
+        return;
+    }
+    guint64 stated_end = cursor->offset + marker.size_bytes;
+    cursor->block_end = MIN(stated_end, cursor->extent_end);
+    if (MIN(marker.capability, PROCESS_STREAM) != decoder->stream) {
+        cursor->offset = cursor->block_end;
+        return;
+    }
+
+    gboolean has_end_time = marker.end_ns > marker.start_ns && marker.end_ns <= MAX_TIME_NS;
+    decoder->latest_ns = has_end_time ? marker.end_ns : MAX_TIME_NS;
+    cursor->is_block_cut = stated_end > cursor->block_end;
+    cursor->offset = MIN(cursor->offset + marker_bytes, cursor->block_end);
+    if (cursor->offset < cursor->block_end)
+        announce_block(cursor, &marker);
+    cursor->closed_ns = has_end_time && !cursor->is_block_cut ? marker.end_ns : 0;
+}
+
+/* Returns FALSE at the end of the stream. */
+static gboolean enter_extent(Cursor *cursor)
+{
+    const Segment *segment = cursor->context->segment;
+    const GArray *extents = segment->extents[cursor->decoder.stream];
+    if (cursor->next_extent == extents->len) {
+        if (!segment->has_end_marker || cursor->holes_passed < segment->holes)
+            lose_track(cursor);
+        return FALSE;
+    }
+    const Extent *extent = &g_array_index(extents, Extent, cursor->next_extent++);
+    if (cursor->holes_passed < extent->holes_before)
+        lose_track(cursor);
+    cursor->holes_passed = extent->holes_before;
+    cursor->offset = cursor->block_end = extent->start;
+    cursor->extent_end = extent->end;
+    if (cursor->decoder.stream > PROCESS_STREAM) {
+        BlockMarker none = {.start_ns = MAX_TIME_NS};
+        cursor->block_end = extent->end;
+        cursor->decoder.latest_ns = MAX_TIME_NS;
+        announce_block(cursor, &none);
+    }
+    return TRUE;
+}
+
+static void skip_rest_of_block(Cursor *cursor, const char *fault)
+{
+    if (fault)
+        log_info_add_damage(cursor->context->info, cursor->offset,
+                            cursor->block_end - cursor->offset, fault);
+    cursor->offset = cursor->block_end;
+    cursor->wanted_bytes = 0;
+    cursor->closed_ns = 0;
+    lose_track(cursor);
+}
+
+static void decode_some(Cursor *cursor)
+{
+    View *view = &cursor->view;
+    const guint8 *bytes = view_at(view, cursor->offset, MAX(cursor->wanted_bytes, 1));
+    if (!bytes)
+        return;
+    guint64 end = MIN(cursor->block_end, view->offset + view->length);
+    cursor->decoder.text_base = bytes;
+    DecodeResult result = decode_events(&cursor->decoder, bytes, bytes + (end - cursor->offset),
+                                        cursor->block_end - end);
+
+    cursor->offset += (guint64)(result.next - bytes);
+    cursor->context->bytes_read += (guint64)(result.next - bytes);
+    cursor->wanted_bytes = result.wanted_bytes;
+    if (result.fault)
+        skip_rest_of_block(cursor, result.fault);
+    else if (result.wanted_bytes > cursor->block_end - cursor->offset)
+        skip_rest_of_block(cursor,
+                           cursor->is_block_cut ? NULL : "an event runs past the end of its block");
+}
+
+gboolean cursor_refill(Cursor *cursor, GError **error)
+{
+    CursorContext *context = cursor->context;
+    Decoder *decoder = &cursor->decoder;
+    decoder->out = cursor->events;
+    decoder->out_end = cursor->events + cursor->event_capacity;
+    decoder->messages = context->messages;
+
+    while (decoder->out == cursor->events && !cursor->view.error) {
+        if (cursor->offset < cursor->block_end)
+            decode_some(cursor);
+        else if (cursor->offset < cursor->extent_end)
+            pass_marker(cursor);
+        else if (!enter_extent(cursor))
+            break;
+    }
+    cursor->next = cursor->events;
+    cursor->end = decoder->out;
+    return view_check(&cursor->view, error) &&
+           context->read_messages(context->reader_data, context->messages,
+                                  (gsize)(decoder->messages - context->messages), error);
+}
+
+void cursor_free(Cursor *cursor)
+{
+    patched_state_clear(&cursor->decoder.patched);
+    view_clear(&cursor->view);
+    g_free(cursor->events);
+    g_free(cursor);
+}

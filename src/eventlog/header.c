@@ -1,0 +1,149 @@
+#include "header.h"
+
+#include "evstats/error.h"
+
+#define PATCHED_DESCRIPTION "Run thread start CPU time"
+#define PATCHED_COUNTER_IDS 29
+
+/* The least payload that the decoder needs of each type that it reads. */
+static const struct {
+    guint16 id;
+    guint16 size;
+} needed_sizes[] = {
+    {ID_CREATE_THREAD, 4},
+    {ID_RUN_THREAD, 4},
+    {ID_STOP_THREAD, 6},
+    {ID_MIGRATE_THREAD, 6},
+    {ID_THREAD_WAKEUP, 4},
+    {ID_STARTUP, 2},
+    {ID_BLOCK_MARKER, 14},
+    {ID_CAP_CREATE, 2},
+    {ID_HEAP_ALLOCATED, 12},
+    {ID_USER_MSG, VARIABLE_SIZE},
+    {ID_USER_MARKER, VARIABLE_SIZE},
+    {ID_USER_BINARY_MSG, VARIABLE_SIZE},
+    {ID_THREAD_LABEL, VARIABLE_SIZE},
+    {ID_RTS_IDENTIFIER, VARIABLE_SIZE},
+};
+
+/* Sizes that some runtimes of the 9.3 period declared wrongly. */
+static const struct {
+    guint16 id;
+    guint16 declared;
+    guint16 written;
+} misdeclared_sizes[] = {
+    {ID_TASK_CREATE, 14, 18},
+    {ID_CONC_MARK_END, 0, 4},
+    {ID_TICKY_BEGIN_SAMPLE, 32, 0},
+};
+
+static gboolean declare(Header *header, guint16 id, guint16 size)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(needed_sizes); i++)
+        if (id == needed_sizes[i].id &&
+            (size < needed_sizes[i].size ||
+             (size == VARIABLE_SIZE) != (needed_sizes[i].size == VARIABLE_SIZE)))
+            return FALSE;
+    for (gsize i = 0; i < G_N_ELEMENTS(misdeclared_sizes); i++)
+        if (id == misdeclared_sizes[i].id && size == misdeclared_sizes[i].declared)
+            size = misdeclared_sizes[i].written;
+    header->event_bytes[id] =
+        ~(size == VARIABLE_SIZE ? VARIABLE_EVENT : FIXED_HEAD_BYTES + (guint32)size);
+    return id != ID_END_OF_LOG;
+}
+
+static gboolean fail_at(View *view, guint64 offset, GError **error)
+{
+    if (!view_check(view, error))
+        return FALSE;
+    if (!view_at(view, offset, TAG_BYTES))
+        return FAIL(error, INPUT, "the log is cut inside its header, at byte %" G_GUINT64_FORMAT,
+                    view->source->size_bytes);
+    return FAIL(error, INPUT,
+                "the header is damaged at byte %" G_GUINT64_FORMAT
+                " (a copy in text mode, as by git or FTP, can do that)",
+                offset);
+}
+
+static gboolean skip_tags(View *view, guint64 *offset, const char *tags, gsize count)
+{
+    for (; count > 0; count--, tags += TAG_BYTES, *offset += TAG_BYTES)
+        if (!view_matches(view, *offset, tags, TAG_BYTES))
+            return FALSE;
+    return TRUE;
+}
+
+/* Texts are short, so a wild length is damage here, and no sign of a cut further on. */
+static gboolean skip_text(View *view, guint64 *offset)
+{
+    const guint8 *length = view_at(view, *offset, sizeof(guint32));
+    if (!length || load_be32(length) > G_MAXUINT16)
+        return FALSE;
+    *offset += sizeof(guint32) + load_be32(length);
+    return TRUE;
+}
+
+static gboolean read_type(Header *header, View *view, guint64 *offset)
+{
+    const guint8 *numbers = view_at(view, *offset, 2 * sizeof(guint16));
+    if (!numbers || !declare(header, load_be16(numbers), load_be16(numbers + 2)))
+        return FALSE;
+    guint16 id = load_be16(numbers);
+    *offset += 2 * sizeof(guint16);
+    if ((id == 200 || id == 300) && view_matches(view, *offset + sizeof(guint32),
+                                                 PATCHED_DESCRIPTION, strlen(PATCHED_DESCRIPTION)))
+        header->first_counter_id = id;
+
+    gboolean has_description = skip_text(view, offset);
+    return has_description && skip_text(view, offset) && skip_tags(view, offset, "ete", 1);
+}
+
+gboolean header_has_timestamp(const Header *header, guint16 id)
+{
+    return !header->first_counter_id ||
+           (id != ID_USER_MSG && id != ID_USER_MARKER &&
+            (guint)(id - header->first_counter_id) >= PATCHED_COUNTER_IDS);
+}
+
+gboolean header_starts_at(View *view, guint64 offset)
+{
+    if (view_matches(view, offset, HEADER_MAGIC, TAG_BYTES))
+        return TRUE;
+    const guint8 *marker = view_at(view, offset, BLOCK_MARKER_BYTES);
+    return marker && load_be16(marker) == ID_BLOCK_MARKER &&
+           load_block_marker(marker).size_bytes != BLOCK_MARKER_BYTES &&
+           view_matches(view, offset + BLOCK_MARKER_BYTES, HEADER_MAGIC, TAG_BYTES);
+}
+
+gboolean source_is_eventlog(const Source *source)
+{
+    g_auto(View) view = {.source = source};
+    return view_matches(&view, 0, HEADER_MAGIC, TAG_BYTES) ||
+           view_matches(&view, BLOCK_MARKER_BYTES, HEADER_MAGIC "hetb", 2 * (gsize)TAG_BYTES);
+}
+
+gboolean header_read(Header *header, View *view, guint64 *offset, GError **error)
+{
+    header_clear(header);
+    header->event_bytes = g_new0(guint32, G_MAXUINT16 + 1);
+    if (!view_matches(view, *offset, HEADER_MAGIC, TAG_BYTES))
+        *offset += BLOCK_MARKER_BYTES;
+
+    if (!skip_tags(view, offset, HEADER_MAGIC "hetb", 2))
+        return fail_at(view, *offset, error);
+    while (skip_tags(view, offset, "etb", 1))
+        if (!read_type(header, view, offset))
+            return fail_at(view, *offset, error);
+    if (!skip_tags(view, offset, "hetehdredatb", 3))
+        return fail_at(view, *offset, error);
+
+    header->has_shifted_stops = header_event_bytes(header, ID_USER_MARKER) != UNDECLARED_EVENT &&
+                                header_event_bytes(header, ID_STATUS_FIX) == UNDECLARED_EVENT;
+    return TRUE;
+}
+
+void header_clear(Header *header)
+{
+    g_free(header->event_bytes);
+    *header = (Header){0};
+}

@@ -1,0 +1,33 @@
+/* A log's header: the size of each event type, and what that reveals of the runtime. */
+#pragma once
+
+#include "format.h"
+#include "view.h"
+
+/* Entries of Header.event_bytes that are no length. Both exceed any span of bytes at hand, so
+ * one bounds check catches them too. */
+#define UNDECLARED_EVENT G_MAXUINT32
+#define VARIABLE_EVENT (G_MAXUINT32 - 1)
+
+typedef struct {
+    guint32 *event_bytes;       /* by id, inverted so that untouched pages mean "undeclared" */
+    guint16 first_counter_id;   /* 300 or 200 in the patched dialect, else 0 */
+    gboolean has_shifted_stops; /* GHC 7.8.1 and 7.8.2 numbered the reasons to block otherwise */
+} Header;
+
+/* The whole length of an event of this type, or one of the two values above. */
+static inline guint32 header_event_bytes(const Header *header, guint16 id)
+{
+    return ~header->event_bytes[id];
+}
+
+/* The patched dialect's counter records and messages hold a reading in place of a time. */
+gboolean header_has_timestamp(const Header *header, guint16 id);
+
+/* Whether a header starts at offset, or the stray block marker that old runtimes put first. */
+gboolean header_starts_at(View *view, guint64 offset);
+
+/* Reads the header at *offset, and moves that to the first event. */
+gboolean header_read(Header *header, View *view, guint64 *offset, GError **error);
+
+void header_clear(Header *header);

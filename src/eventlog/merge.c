@@ -1,0 +1,216 @@
+#include "merge.h"
+
+#define MAX_BATCH_TEXT_BYTES (1 << 20)
+
+/* Time above stream number, so that one comparison orders two heads. */
+typedef unsigned __int128 Rank;
+
+typedef struct {
+    Rank rank;
+    Cursor *cursor;
+} Head;
+
+struct Merge {
+    GPtrArray *cursors;
+    Head *heads; /* a heap, oldest first; the two places after the last always rank highest */
+    guint head_count;
+
+    /* The patched dialect's slices have no time of their own, so a cursor is parked when it
+     * comes to a thread that has not yet migrated to its capability. */
+    GHashTable *homes; /* tid to its stream plus one; NULL where times suffice */
+    GPtrArray *parked;
+};
+
+static const Head no_head = {.rank = ~(Rank)0};
+
+static inline Rank rank_of(const Event *event)
+{
+    return (Rank)event->time_ns << 64 | event->stream;
+}
+
+static void push_head(Merge *merge, Cursor *cursor)
+{
+    Head head = {rank_of(cursor->next), cursor};
+    guint place = merge->head_count++;
+    for (; place > 0 && head.rank < merge->heads[(place - 1) / 2].rank; place = (place - 1) / 2)
+        merge->heads[place] = merge->heads[(place - 1) / 2];
+    merge->heads[place] = head;
+}
+
+static inline void replace_oldest(Merge *merge, Head head)
+{
+    Head *heads = merge->heads;
+    guint place = 0;
+    for (guint child = 1; child < merge->head_count; child = 2 * place + 1) {
+        child += heads[child + 1].rank < heads[child].rank;
+        if (head.rank < heads[child].rank)
+            break;
+        heads[place] = heads[child];
+        place = child;
+    }
+    heads[place] = head;
+}
+
+static void remove_oldest(Merge *merge)
+{
+    Head last = merge->heads[--merge->head_count];
+    merge->heads[merge->head_count] = no_head;
+    if (merge->head_count > 0)
+        replace_oldest(merge, last);
+}
+
+static void set_home(Merge *merge, guint32 tid, guint64 stream)
+{
+    g_hash_table_insert(merge->homes, GUINT_TO_POINTER(tid), GSIZE_TO_POINTER(stream + 1));
+}
+
+static gboolean is_at_home(const Merge *merge, const Event *run)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(merge->homes, GUINT_TO_POINTER(run->tid))) ==
+           run->stream + 1U;
+}
+
+/* If nothing else is left, the MIGRATE that a cursor waits for was lost. */
+static void unpark(Merge *merge)
+{
+    for (guint i = 0; i < merge->parked->len; i++) {
+        Cursor *cursor = g_ptr_array_index(merge->parked, i);
+        if (merge->head_count == 0)
+            set_home(merge, cursor->next->tid, cursor->next->stream);
+        if (is_at_home(merge, cursor->next)) {
+            push_head(merge, g_ptr_array_remove_index(merge->parked, i));
+            return;
+        }
+    }
+}
+
+/* How far the cursor may go before another has to be considered: up to a thread that is not at
+ * home, or just past a thread's move. */
+static Event *find_barrier(const Merge *merge, const Cursor *cursor, Rank rival)
+{
+    Event *event = cursor->next;
+    for (; event < cursor->end && rank_of(event) < rival; event++) {
+        if (event->kind == EVENT_RUN && !is_at_home(merge, event))
+            break;
+        if (event->kind == EVENT_CREATE || event->kind == EVENT_MIGRATE)
+            return event + 1;
+    }
+    return event;
+}
+
+/* Copies the cursor's events before `end`, for as long as they come before the rival's. */
+static inline void take_run(Cursor *cursor, const Event *end, Rank rival, EventBatch *batch)
+{
+    guint64 last_ns = (guint64)(rival >> 64) - (cursor->decoder.stream > (guint64)rival);
+    Event *event = cursor->next;
+    Event *out = batch->events + batch->count;
+    do {
+        *out = *event;
+        if (G_UNLIKELY(event->kind >= EVENT_LABEL)) {
+            out->text.offset = (guint32)batch->text->len;
+            g_string_append_len(batch->text,
+                                (const char *)cursor->decoder.text_base + event->text.offset,
+                                event->text.length);
+        }
+        out++;
+    } while (++event < end && event->time_ns <= last_ns);
+    cursor->next = event;
+    batch->count = (gsize)(out - batch->events);
+}
+
+static gsize room_in(const EventBatch *batch, const Event *next)
+{
+    if (batch->text->len >= MAX_BATCH_TEXT_BYTES)
+        return 0;
+    if (batch->count < BATCH_EVENTS)
+        return BATCH_EVENTS - batch->count;
+    return batch->count < BATCH_EVENTS + MAX_TIE &&
+           batch->events[batch->count - 1].time_ns == next->time_ns;
+}
+
+gboolean merge_fill(Merge *merge, EventBatch *batch, GError **error)
+{
+    while (merge->head_count > 0) {
+        Cursor *cursor = merge->heads[0].cursor;
+        Rank rival = MIN(merge->heads[1].rank, merge->heads[2].rank);
+        gsize room = room_in(batch, cursor->next);
+        if (room == 0)
+            break;
+
+        const Event *end = merge->homes ? find_barrier(merge, cursor, rival) : cursor->end;
+        if (end == cursor->next) {
+            remove_oldest(merge);
+            g_ptr_array_add(merge->parked, cursor);
+            unpark(merge);
+            continue;
+        }
+        take_run(cursor, cursor->next + MIN(room, (gsize)(end - cursor->next)), rival, batch);
+        if (cursor->next == cursor->end && !cursor_refill(cursor, error))
+            return FALSE;
+        if (cursor->next == cursor->end)
+            remove_oldest(merge);
+        else
+            replace_oldest(merge, (Head){rank_of(cursor->next), cursor});
+
+        if (merge->homes) {
+            const Event *last = &batch->events[batch->count - 1];
+            if (last->kind == EVENT_CREATE || last->kind == EVENT_MIGRATE)
+                set_home(merge, last->tid, last->kind == EVENT_CREATE ? last->stream : last->value);
+            unpark(merge);
+        }
+    }
+    return TRUE;
+}
+
+Merge *merge_new(CursorContext *context, GError **error)
+{
+    const Segment *segment = context->segment;
+    g_autoptr(Merge) merge = g_new0(Merge, 1);
+    merge->cursors = g_ptr_array_new_with_free_func((GDestroyNotify)cursor_free);
+    merge->parked = g_ptr_array_new();
+    merge->heads = g_new(Head, segment->stream_count + 3);
+    for (guint place = 0; place < segment->stream_count + 3; place++)
+        merge->heads[place] = no_head;
+    if (segment->header.first_counter_id &&
+        segment->stream_count > 1U + (segment->extents[PROCESS_STREAM] != NULL))
+        merge->homes = g_hash_table_new(NULL, NULL);
+
+    for (guint stream = 0; stream < MAX_STREAMS; stream++) {
+        if (!segment->extents[stream])
+            continue;
+        Cursor *cursor = cursor_new(context, stream);
+        g_ptr_array_add(merge->cursors, cursor);
+        if (!cursor_refill(cursor, error))
+            return NULL;
+        if (cursor->next < cursor->end)
+            push_head(merge, cursor);
+    }
+    return g_steal_pointer(&merge);
+}
+
+gboolean merge_is_done(const Merge *merge)
+{
+    return merge->head_count == 0;
+}
+
+guint64 merge_first_ns(const Merge *merge)
+{
+    return (guint64)(merge->heads[0].rank >> 64);
+}
+
+guint64 merge_last_ns(const Merge *merge)
+{
+    guint64 last_ns = 0;
+    for (guint i = 0; i < merge->cursors->len; i++)
+        last_ns = MAX(last_ns, ((Cursor *)g_ptr_array_index(merge->cursors, i))->decoder.last_ns);
+    return last_ns;
+}
+
+void merge_free(Merge *merge)
+{
+    g_ptr_array_unref(merge->cursors);
+    g_ptr_array_unref(merge->parked);
+    g_clear_pointer(&merge->homes, g_hash_table_unref);
+    g_free(merge->heads);
+    g_free(merge);
+}
