@@ -1,0 +1,48 @@
+/* Threads' labels, shared by count of references. NULL stands for no label throughout. */
+#pragma once
+
+#include "pool.h"
+
+/* The threaded runtime's own threads give away why another one waited. */
+typedef enum {
+    ROLE_USER,
+    ROLE_TIMER_MANAGER,
+    ROLE_IO_MANAGER
+} Role;
+
+typedef struct {
+    guint32 references;
+    guint32 length;
+    Role role;
+    gboolean is_selected; /* a --thread glob matches it */
+    gboolean is_verbatim; /* the text is as in the log */
+    char text[];          /* valid UTF-8 */
+} Label;
+
+/* `previous` is reused if it has the same text, as it does on a server's many threads. */
+Label *label_new(Pool *pool, Label *previous, const char *bytes, gsize length, char **globs);
+
+static inline Label *label_ref(Label *label)
+{
+    if (label)
+        label->references++;
+    return label;
+}
+
+static inline void label_unref(Label *label, Pool *pool)
+{
+    if (label && --label->references == 0)
+        pool_give(pool, label, sizeof(Label) + label->length + 1);
+}
+
+static inline void label_assign(Label **holder, Label *label, Pool *pool)
+{
+    label_ref(label);
+    label_unref(*holder, pool);
+    *holder = label;
+}
+
+static inline const char *label_text(const Label *label)
+{
+    return label ? label->text : NULL;
+}

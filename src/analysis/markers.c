@@ -1,0 +1,183 @@
+#include "markers.h"
+
+#include "evstats/error.h"
+
+#define EXAMPLE_BYTES 60
+#define EXAMPLES_AMONG_FIRST 1000
+
+/* opentelemetry-haskell's binary form: "OT", version, kind, a little-endian id, the name. */
+#define BINARY_SPAN_MAGIC "OT\003"
+#define BINARY_SPAN_HEAD_BYTES 12
+enum {
+    BINARY_SPAN_BEGIN = 1,
+    BINARY_SPAN_END = 2
+};
+
+static const struct {
+    const char *prefix;
+    guint8 kind;
+    IdRule id_rule;
+} usual_spellings[MAX_SPELLINGS] = {
+    {"START:", EVENT_START, ID_NONE},
+    {"END:", EVENT_END, ID_NONE},
+    {"STOP:", EVENT_END, ID_NONE},
+    {"START ", EVENT_START, ID_OPTIONAL},
+    {"STOP ", EVENT_END, ID_OPTIONAL},
+    {"END ", EVENT_END, ID_OPTIONAL},
+    {"GHC:started:", EVENT_START, ID_NONE},
+    {"GHC:finished:", EVENT_END, ID_NONE},
+    {"ot2 begin span ", EVENT_START, ID_SPAN},
+    {"ot2 end span ", EVENT_END, ID_SPAN},
+};
+
+static void add_spelling(MarkerReader *reader, const char *prefix, guint8 kind, IdRule id_rule)
+{
+    Spelling spelling = {prefix, strlen(prefix), .kind = kind, .id_rule = id_rule};
+    memcpy(&spelling.head, prefix, MIN(spelling.length, sizeof spelling.head));
+    memset(&spelling.head_mask, 0xff, MIN(spelling.length, sizeof spelling.head));
+
+    /* Where one prefix begins another, the longer has to be tried first. */
+    guint place = 0;
+    while (place < reader->spelling_count &&
+           !g_str_has_prefix(prefix, reader->spellings[place].prefix))
+        place++;
+    memmove(&reader->spellings[place + 1], &reader->spellings[place],
+            (reader->spelling_count++ - place) * sizeof spelling);
+    reader->spellings[place] = spelling;
+}
+
+MarkerReader *marker_reader_new(const char *start_prefix, const char *end_prefix)
+{
+    MarkerReader *reader = g_new0(MarkerReader, 1);
+    names_init(&reader->names);
+    const char *own_prefixes[] = {start_prefix, end_prefix};
+    for (guint8 side = 0; side < 2; side++)
+        if (own_prefixes[side])
+            add_spelling(reader, own_prefixes[side], EVENT_START + side,
+                         g_str_has_suffix(own_prefixes[side], " ") ? ID_OPTIONAL : ID_NONE);
+    for (guint i = 0; i < MAX_SPELLINGS; i++)
+        if (!own_prefixes[usual_spellings[i].kind - EVENT_START])
+            add_spelling(reader, usual_spellings[i].prefix, usual_spellings[i].kind,
+                         usual_spellings[i].id_rule);
+    return reader;
+}
+
+typedef struct {
+    const guint8 *start;
+    const guint8 *end;
+} Text;
+
+static inline gboolean is_space(guint8 byte)
+{
+    return G_UNLIKELY(byte <= ' ') && g_ascii_isspace(byte);
+}
+
+static inline Text trim(Text text)
+{
+    while (is_space(*text.start) && text.start < text.end)
+        text.start++;
+    while (is_space(text.end[-1]) && text.start < text.end)
+        text.end--;
+    return text;
+}
+
+/* Takes a leading number that stands apart from the rest. */
+static gboolean take_id(Text *text, IdRule rule, Event *event)
+{
+    const guint8 *next = text->start;
+    guint64 id = 0;
+    for (; next < text->end && g_ascii_isdigit(*next); next++)
+        if (!g_uint64_checked_mul(&id, id, 10) || !g_uint64_checked_add(&id, id, *next - 48U))
+            return FALSE;
+    if (next == text->start || (next < text->end ? !is_space(*next) : rule != ID_SPAN))
+        return FALSE;
+    *text = trim((Text){next, text->end});
+    event->value = id;
+    event->detail |= MARKER_HAS_ID | (rule == ID_SPAN ? MARKER_IS_SPAN : 0);
+    return TRUE;
+}
+
+static gboolean parse_binary(Text *text, Event *event)
+{
+    const guint8 *bytes = text->start;
+    if (text->end - bytes < BINARY_SPAN_HEAD_BYTES || memcmp(bytes, BINARY_SPAN_MAGIC, 3) != 0 ||
+        (bytes[3] != BINARY_SPAN_BEGIN && bytes[3] != BINARY_SPAN_END))
+        return FALSE;
+    memcpy(&event->value, bytes + 4, sizeof event->value);
+    event->value = GUINT64_FROM_LE(event->value);
+    event->kind = bytes[3] == BINARY_SPAN_BEGIN ? EVENT_START : EVENT_END;
+    event->detail |= MARKER_HAS_ID | MARKER_IS_SPAN;
+    *text = trim((Text){bytes + BINARY_SPAN_HEAD_BYTES, text->end});
+    return TRUE;
+}
+
+/* If the text is a marker, makes the event one, and narrows the text to its name. */
+static inline gboolean parse(const MarkerReader *reader, Text *text, Event *event)
+{
+    if (G_UNLIKELY(event->detail == CHANNEL_BINARY))
+        return parse_binary(text, event);
+
+    guint64 head;
+    memcpy(&head, text->start, sizeof head);
+    const Spelling *end = reader->spellings + reader->spelling_count;
+    for (const Spelling *spelling = reader->spellings; spelling < end; spelling++) {
+        if ((head & spelling->head_mask) != spelling->head ||
+            (gsize)(text->end - text->start) < spelling->length ||
+            (spelling->length > sizeof head &&
+             memcmp(text->start, spelling->prefix, spelling->length) != 0))
+            continue;
+        *text = trim((Text){text->start + spelling->length, text->end});
+        if (spelling->id_rule != ID_NONE && !take_id(text, spelling->id_rule, event) &&
+            spelling->id_rule == ID_SPAN)
+            return FALSE;
+        event->kind = spelling->kind;
+        return TRUE;
+    }
+    return FALSE;
+}
+
+G_GNUC_NO_INLINE static void keep_example(MarkerReader *reader, const Message *message)
+{
+    guint count = g_strv_length(reader->examples);
+    if (count == MAX_EXAMPLES)
+        return;
+    g_autofree char *example =
+        g_utf8_make_valid((const char *)message->text, (gssize)MIN(message->length, EXAMPLE_BYTES));
+    if (!g_strv_contains((const char *const *)reader->examples, example))
+        reader->examples[count] = g_steal_pointer(&example);
+}
+
+gboolean marker_reader_read(gpointer data, const Message *messages, gsize count, GError **error)
+{
+    MarkerReader *reader = data;
+    gsize named = 0;
+    for (const Message *message = messages; message < messages + count; message++) {
+        Event *event = message->event;
+        Text text = {message->text, message->text + message->length};
+        if (!parse(reader, &text, event)) {
+            if (reader->other_messages++ < EXAMPLES_AMONG_FIRST)
+                keep_example(reader, message);
+        } else if (G_UNLIKELY(event->detail & MARKER_IS_SPAN) && event->kind == EVENT_END) {
+            event->tid = NO_NAME;
+        } else {
+            names_prepare(&reader->names, &reader->queries[named], text.start,
+                          (gsize)(text.end - text.start));
+            reader->named_events[named++] = event;
+        }
+    }
+    for (gsize i = 0; i < named; i++) {
+        reader->named_events[i]->tid = names_intern(&reader->names, &reader->queries[i]);
+        if (G_UNLIKELY(reader->named_events[i]->tid == NO_NAME))
+            return FAIL(error, LIMIT, "it is past the limit of %d distinct window names",
+                        MAX_WINDOW_NAMES);
+    }
+    return TRUE;
+}
+
+void marker_reader_free(MarkerReader *reader)
+{
+    names_clear(&reader->names);
+    for (char **example = reader->examples; *example; example++)
+        g_free(*example);
+    g_free(reader);
+}

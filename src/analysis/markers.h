@@ -1,0 +1,45 @@
+/* Recognises the spellings of START and END among user messages, and numbers their names. */
+#pragma once
+
+#include "names.h"
+
+/* In these events, tid is the name's number, value the id, and detail the Channel and flags. */
+#define EVENT_START EVENT_CALLER_0
+#define EVENT_END EVENT_CALLER_1
+
+enum {
+    MARKER_HAS_ID = 4,
+    MARKER_IS_SPAN = 8, /* the id alone pairs it, and an END has NO_NAME */
+};
+
+typedef enum {
+    ID_NONE,
+    ID_OPTIONAL,
+    ID_SPAN
+} IdRule;
+
+typedef struct {
+    const char *prefix;
+    gsize length;
+    guint64 head, head_mask; /* the prefix's first eight bytes */
+    guint8 kind;
+    IdRule id_rule;
+} Spelling;
+
+#define MAX_SPELLINGS 10
+#define MAX_EXAMPLES 3
+
+typedef struct {
+    Names names;
+    Spelling spellings[MAX_SPELLINGS];
+    guint spelling_count;
+    guint64 other_messages;
+    char *examples[MAX_EXAMPLES + 1]; /* of those, distinct and shortened */
+    NameQuery queries[MAX_MESSAGES];
+    Event *named_events[MAX_MESSAGES];
+} MarkerReader;
+
+MarkerReader *marker_reader_new(const char *start_prefix, const char *end_prefix);
+/* A MessageReader. */
+gboolean marker_reader_read(gpointer reader, const Message *messages, gsize count, GError **error);
+void marker_reader_free(MarkerReader *reader);

@@ -1,0 +1,301 @@
+#include "pairing.h"
+
+#include "bounds.h"
+#include "concurrent.h"
+#include "counters.h"
+#include "coverage.h"
+#include "evstats/error.h"
+#include "samples.h"
+#include "stacks.h"
+#include "threads.h"
+#include "tracks.h"
+#include "waits.h"
+#include "windows.h"
+
+#define MAX_ORPHANS 65536
+
+/* Gives the CPU time since the last marker to the newest open START. */
+static inline void settle_self(Thread *thread)
+{
+    guint64 used_ns = thread->cpu_ns - thread->self_cpu_ns;
+    thread->self_cpu_ns = thread->cpu_ns;
+    if (thread->newest_open)
+        newest_open(thread)->self_ns += used_ns;
+    if (G_UNLIKELY(thread->frame))
+        stacks_charge(thread->frame, used_ns);
+}
+
+static guint64 id_key(guint marker_flags, guint32 name, guint64 id)
+{
+    return marker_flags & MARKER_IS_SPAN ? id : id ^ (name + G_GUINT64_CONSTANT(1)) * GOLDEN_RATIO;
+}
+
+/* Adds the START to the chain of its id, or takes it out. */
+static void relink_id(Analysis *analysis, Open *open, gboolean is_added)
+{
+    guint64 key = id_key(open->marker_flags, open->track->window->id, open->extra->id);
+    Link *newest = idmap_get(&analysis->opens_by_id, key);
+    if (is_added)
+        chain_push(&newest, &open->extra->same_id);
+    else
+        chain_remove(&newest, &open->extra->same_id);
+    idmap_set(&analysis->opens_by_id, &analysis->pool, key, newest);
+}
+
+static void add_extra(Analysis *analysis, Thread *writer, Open *open, const Event *marker)
+{
+    OpenExtra *extra = open->extra = pool_take(&analysis->pool, sizeof(OpenExtra));
+    extra->open = open;
+    extra->id = marker->value;
+    extra->visit = NULL;
+    extra->is_frame = FALSE;
+    counters_open(writer, extra);
+    if (open->marker_flags & MARKER_HAS_ID)
+        relink_id(analysis, open, TRUE);
+    if (writer == &analysis->nobody || !open->track->window->is_selected)
+        return;
+    if (analysis->wants_visits)
+        concurrent_open(analysis, writer, open);
+    if (analysis->stacks)
+        stacks_push(analysis, writer, open);
+}
+
+void pairing_start(Analysis *analysis, Thread *writer, const Event *marker)
+{
+    if (G_UNLIKELY(analysis->open_count == MAX_OPEN_WINDOWS)) {
+        if (!analysis->error)
+            (void)FAIL(&analysis->error, LIMIT, "it is past the limit of %d windows open at once",
+                       MAX_OPEN_WINDOWS);
+        return;
+    }
+    Window *window = window_at(analysis, marker->tid);
+    Track *track = track_of(analysis, writer, window);
+    thread_read_clock(analysis, writer, marker->time_ns);
+    settle_self(writer);
+
+    Open *open = pool_take(&analysis->pool, sizeof(Open));
+    open->track = track;
+    open->extra = NULL;
+    open->ordinal = ++analysis->start_count;
+    open->start_ns = marker->time_ns;
+    open->cpu_ns = writer->cpu_ns;
+    open->self_ns = 0;
+    open->waits = NULL;
+    open->marker_flags = marker->detail;
+    open->is_guessed = FALSE;
+    coverage_open(writer, open);
+    bounds_open(analysis, writer, open);
+
+    chain_push(&writer->newest_open, &open->in_thread);
+    chain_push(&track->newest_open, &open->in_track);
+    if (!track->has_ended)
+        queue_push(&window->handoff_candidates, &open->for_handoff);
+    track->has_started = TRUE;
+    track->open_count++;
+    analysis->open_count++;
+    if (G_UNLIKELY(analysis->wants_extras || marker->detail & MARKER_HAS_ID))
+        add_extra(analysis, writer, open, marker);
+}
+
+/* Lets go of what only a sample on the START's own thread could use. */
+static void release_from_thread(Analysis *analysis, Thread *thread, Open *open, gboolean is_counted)
+{
+    chain_remove(&thread->newest_open, &open->in_thread);
+    waits_release(analysis, open);
+    if (G_UNLIKELY(!is_counted))
+        bounds_disown(analysis, open);
+    if (G_UNLIKELY(open->extra)) {
+        if (open->extra->visit)
+            concurrent_release(analysis, open);
+        if (open->extra->is_frame)
+            stacks_pop(analysis, thread, open, is_counted);
+    }
+}
+
+/* is_counted: it became a sample on its own thread, which the filters kept. */
+static inline void remove_open(Analysis *analysis, Open *open, gboolean is_counted)
+{
+    Track *track = open->track;
+    if (G_LIKELY(track->thread)) {
+        release_from_thread(analysis, track->thread, open, is_counted);
+    } else {
+        queue_remove(&analysis->orphans, &open->in_thread);
+        analysis->orphan_count--;
+    }
+    chain_remove(&track->newest_open, &open->in_track);
+    if (G_UNLIKELY(!track->has_ended))
+        queue_remove(&track->window->handoff_candidates, &open->for_handoff);
+    if (G_UNLIKELY(open->extra)) {
+        if (open->marker_flags & MARKER_HAS_ID)
+            relink_id(analysis, open, FALSE);
+        POOL_FREE(&analysis->pool, open->extra);
+    }
+    POOL_FREE(&analysis->pool, open);
+    track->open_count--;
+    analysis->open_count--;
+    if (G_UNLIKELY(!track->thread))
+        track_retire_if_done(analysis, track);
+}
+
+G_GNUC_NO_INLINE static void drop_open(Analysis *analysis, Open *open)
+{
+    open->track->window->unclosed++;
+    remove_open(analysis, open, FALSE);
+}
+
+/* A thread that ends a window itself is not one that hands it off. */
+static void note_end(Track *track)
+{
+    for (Link *link = track->newest_open; link; link = link->older)
+        queue_remove(&track->window->handoff_candidates,
+                     &LINKED(link, Open, in_track)->for_handoff);
+    track->has_ended = TRUE;
+}
+
+/* The END could as well be the rival's, so the rival's own END will be a guess too. */
+static void note_rival(Open *open, Open *rival)
+{
+    if (!rival)
+        return;
+    open->is_guessed = rival->is_guessed = TRUE;
+    if (rival->track != open->track)
+        open->track->window->has_guesses_across_threads = TRUE;
+}
+
+/* Keys can collide, so the chain may hold other ids. */
+static Open *next_with_id(Link *link, const Event *marker)
+{
+    for (; link; link = link->older) {
+        Open *open = LINKED(link, OpenExtra, same_id)->open;
+        gboolean is_span = open->marker_flags & MARKER_IS_SPAN;
+        if (open->extra->id == marker->value &&
+            (marker->tid == NO_NAME ? is_span : !is_span && open->track->window->id == marker->tid))
+            return open;
+    }
+    return NULL;
+}
+
+static Open *find_by_id(Analysis *analysis, const Thread *writer, const Event *marker)
+{
+    guint64 key = id_key(marker->detail, marker->tid, marker->value);
+    Open *open = next_with_id(idmap_get(&analysis->opens_by_id, key), marker);
+    Open *rival = open ? next_with_id(open->extra->same_id.older, marker) : NULL;
+    gboolean is_recursion = rival && rival->track->thread == writer &&
+                            open->track->thread == writer && writer != &analysis->nobody;
+    if (!is_recursion)
+        note_rival(open, rival);
+    return open;
+}
+
+static Open *find_handoff(const Analysis *analysis, const Thread *writer, const Track *track)
+{
+    Link *oldest = track->window->handoff_candidates.oldest;
+    if (!oldest || !writer->may_take_over || track->has_started || analysis->has_missed_events)
+        return NULL;
+    Open *open = LINKED(oldest, Open, for_handoff);
+    note_rival(open, LINKED(oldest->newer, Open, for_handoff));
+    return open;
+}
+
+G_GNUC_NO_INLINE static Open *find_start(Analysis *analysis, Thread *writer, const Event *marker)
+{
+    if (marker->tid == NO_NAME) {
+        Open *open = find_by_id(analysis, writer, marker);
+        if (open && open->track->thread == writer && !open->track->has_ended)
+            note_end(open->track);
+        return open;
+    }
+    Track *track = track_of(analysis, writer, window_at(analysis, marker->tid));
+    if (!track->has_ended)
+        note_end(track);
+    if (marker->detail & MARKER_HAS_ID)
+        return find_by_id(analysis, writer, marker);
+    Open *open = LINKED(track->newest_open, Open, in_track);
+    if (!open)
+        return find_handoff(analysis, writer, track);
+    if (writer == &analysis->nobody)
+        note_rival(open, LINKED(open->in_track.older, Open, in_track));
+    return open;
+}
+
+G_GNUC_NO_INLINE static void end_elsewhere(Analysis *analysis, Open *open, guint64 now_ns,
+                                           guint64 exact_alloc)
+{
+    Thread *starter = open->track->thread;
+    if (starter && starter->state == THREAD_RUNNING)
+        thread_read_clock(analysis, starter, now_ns);
+    if (starter)
+        settle_self(starter);
+    samples_add_wall_only(analysis, open, now_ns, exact_alloc);
+    remove_open(analysis, open, FALSE);
+}
+
+void pairing_end(Analysis *analysis, Thread *writer, const Event *marker, guint64 exact_alloc)
+{
+    /* Most ENDs are for the newest START of their thread. */
+    Open *open = newest_open(writer);
+    if (G_LIKELY(open && open->track->window->id == marker->tid &&
+                 !(marker->detail & MARKER_HAS_ID) && writer != &analysis->nobody)) {
+        if (!open->track->has_ended)
+            note_end(open->track);
+    } else if (!(open = find_start(analysis, writer, marker))) {
+        pairing_reject(analysis, marker);
+        return;
+    }
+
+    if (G_UNLIKELY(open->track->thread != writer || writer == &analysis->nobody ||
+                   open->is_guessed)) {
+        end_elsewhere(analysis, open, marker->time_ns, exact_alloc);
+        return;
+    }
+    thread_read_clock(analysis, writer, marker->time_ns);
+    settle_self(writer);
+    remove_open(analysis, open, samples_add(analysis, writer, open, marker->time_ns, exact_alloc));
+}
+
+void pairing_reject(Analysis *analysis, const Event *marker)
+{
+    if (marker->tid == NO_NAME)
+        analysis->unopened_spans++;
+    else if (marker->kind == EVENT_END)
+        window_at(analysis, marker->tid)->unopened++;
+    else
+        window_at(analysis, marker->tid)->unclosed++;
+}
+
+void pairing_drop_opens(Analysis *analysis, Thread *thread)
+{
+    while (thread->newest_open)
+        drop_open(analysis, newest_open(thread));
+}
+
+static void drop_orphans_beyond(Analysis *analysis, guint kept_count)
+{
+    while (analysis->orphan_count > kept_count)
+        drop_open(analysis, LINKED(analysis->orphans.oldest, Open, in_thread));
+}
+
+void pairing_orphan_opens(Analysis *analysis, Thread *thread)
+{
+    Link *oldest = thread->newest_open;
+    while (oldest->older)
+        oldest = oldest->older;
+    for (Link *link = oldest, *newer; link; link = newer) {
+        Open *open = LINKED(link, Open, in_thread);
+        newer = link->newer;
+        if (open->track->has_ended && !(open->marker_flags & MARKER_HAS_ID)) {
+            drop_open(analysis, open);
+            continue;
+        }
+        release_from_thread(analysis, thread, open, FALSE);
+        queue_push(&analysis->orphans, link);
+        analysis->orphan_count++;
+    }
+    tracks_detach(analysis, thread);
+    drop_orphans_beyond(analysis, MAX_ORPHANS);
+}
+
+void pairing_drop_orphans(Analysis *analysis)
+{
+    drop_orphans_beyond(analysis, 0);
+}

@@ -1,0 +1,80 @@
+/* Memory for many small objects that come and go: reused by size, and freed all at once. */
+#pragma once
+
+#include <glib.h>
+#include <string.h>
+
+#if defined(__SANITIZE_ADDRESS__) || g_macro__has_feature(address_sanitizer)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(memory, bytes) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(memory, bytes) ((void)0)
+#endif
+
+#define POOL_GRAIN_BYTES 16
+#define POOL_MAX_SMALL_BYTES 1024
+
+typedef struct {
+    gpointer spares[POOL_MAX_SMALL_BYTES / POOL_GRAIN_BYTES + 1]; /* lists, by size */
+    guint8 *fresh;
+    gsize fresh_bytes;
+    gsize slab_bytes;
+    GSList *slabs;
+    GHashTable *large;
+} Pool;
+
+/* Zeroed memory that is never given back. */
+gpointer pool_keep(Pool *pool, gsize bytes);
+
+gpointer pool_take_large(Pool *pool, gsize bytes);
+void pool_give_large(Pool *pool, gpointer memory);
+
+static inline gsize pool_grains(gsize bytes)
+{
+    return (bytes + POOL_GRAIN_BYTES - 1) / POOL_GRAIN_BYTES;
+}
+
+/* The memory is not zeroed. */
+static inline gpointer pool_take(Pool *pool, gsize bytes)
+{
+    if (bytes > POOL_MAX_SMALL_BYTES)
+        return pool_take_large(pool, bytes);
+    gpointer *spare = pool->spares[pool_grains(bytes)];
+    if (G_UNLIKELY(!spare))
+        return pool_keep(pool, bytes);
+    ASAN_UNPOISON_MEMORY_REGION(spare, pool_grains(bytes) * POOL_GRAIN_BYTES);
+    pool->spares[pool_grains(bytes)] = *spare;
+    return spare;
+}
+
+/* `bytes` is what was asked for; memory may be NULL. */
+static inline void pool_give(Pool *pool, gpointer memory, gsize bytes)
+{
+    if (!memory)
+        return;
+    if (bytes > POOL_MAX_SMALL_BYTES) {
+        pool_give_large(pool, memory);
+        return;
+    }
+    *(gpointer *)memory = pool->spares[pool_grains(bytes)];
+    pool->spares[pool_grains(bytes)] = memory;
+    ASAN_POISON_MEMORY_REGION(memory, pool_grains(bytes) * POOL_GRAIN_BYTES);
+}
+
+/* Moves an array to more room, of which the new part is zeroed. */
+gpointer pool_grow(Pool *pool, gpointer memory, gsize old_bytes, gsize new_bytes);
+
+#define POOL_NEW0(pool, Type) ((Type *)memset(pool_take(pool, sizeof(Type)), 0, sizeof(Type)))
+#define POOL_FREE(pool, object) pool_give(pool, object, sizeof *(object))
+
+/* Makes room for one more item in an array that has `count` and `capacity` beside it. */
+#define POOL_MAKE_ROOM(pool, items, count, capacity) \
+    do { \
+        if ((count) == (capacity)) { \
+            (capacity) = MAX(2 * (count), 2); \
+            (items) = pool_grow(pool, items, (count) * sizeof(__typeof__(*(items))), \
+                                (capacity) * sizeof(__typeof__(*(items)))); \
+        } \
+    } while (0)
+
+void pool_clear(Pool *pool);

@@ -1,0 +1,61 @@
+#include "summary.h"
+
+#include "windows.h"
+
+static int by_falling_cost(gconstpointer a, gconstpointer b, gpointer analysis)
+{
+    const RankedWindow *first = a;
+    const RankedWindow *second = b;
+    if (first->cpu_ns != second->cpu_ns)
+        return first->cpu_ns < second->cpu_ns ? 1 : -1;
+    if (first->wall_ns != second->wall_ns)
+        return first->wall_ns < second->wall_ns ? 1 : -1;
+    return strcmp(window_name(analysis, first->window), window_name(analysis, second->window));
+}
+
+static void rank_windows(Analysis *analysis)
+{
+    analysis->ranking =
+        g_array_sized_new(FALSE, FALSE, sizeof(RankedWindow), analysis->window_count);
+    for (guint32 id = 0; id < analysis->window_count; id++) {
+        Window *window = window_at(analysis, id);
+        Row total = {0};
+        row_set_finish(&window->rows, &analysis->row_policy);
+        if (window->concurrent_rows)
+            row_set_finish(window->concurrent_rows, &analysis->row_policy);
+        row_set_sum(&window->rows, &total, &analysis->pool);
+
+        RankedWindow ranked = {total.times[METRIC_CPU].sums.total,
+                               total.times[METRIC_WALL].sums.total, window};
+        if (window->is_selected && (total.count || !analysis->has_sample_filter))
+            g_array_append_val(analysis->ranking, ranked);
+        row_release(&total, &analysis->pool);
+    }
+    g_array_sort_with_data(analysis->ranking, by_falling_cost, analysis);
+}
+
+void summarise(Analysis *analysis)
+{
+    Report *report = analysis->report;
+    const LogInfo *log = &report->log;
+    report->is_complete =
+        !log->cut && !log->damaged_places && !log->unpacking_fault && !analysis->unexplained_gaps;
+    report->has_threads |= analysis->stream_limit > 0;
+    analysis->has_heap_totals = report->has_allocated;
+    analysis->has_collections = report->gc_count > 0;
+
+    /* These are totals of the run, which part of a log cannot give. */
+    report->has_gc = report->is_complete && report->gc_count && report->gc_total_ns < OVERFLOWED;
+    report->has_allocated &= report->is_complete && report->allocated_bytes < OVERFLOWED;
+    report->has_cpu = report->is_complete && analysis->slice_count &&
+                      analysis->total_cpu_ns < OVERFLOWED &&
+                      analysis->covered_cpu_ns <= analysis->total_cpu_ns;
+    report->cpu_ns = analysis->total_cpu_ns;
+    report->cpu_outside_windows_ns = analysis->total_cpu_ns - analysis->covered_cpu_ns;
+
+    rank_windows(analysis);
+    report->window_count = analysis->ranking->len;
+    row_set_finish(&analysis->thread_rows, &analysis->row_policy);
+    report->threads = rows_of_whole_run(analysis);
+    add_warnings(analysis);
+}
