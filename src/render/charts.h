@@ -1,0 +1,11 @@
+/* The page's pictures, as inline SVG that report.css colours. */
+#pragma once
+
+#include "evstats/render.h"
+#include "timeline.h"
+
+/* Both need a figure that KNOWS_SHAPE. */
+void write_histogram(FILE *out, const Figure *figure, const GArray *bins);
+void write_time_plot(FILE *out, const Figure *wall, const Timeline *timeline, const Slot *slots);
+
+void write_breakdown_bar(FILE *out, const Breakdown *breakdown);

@@ -1,0 +1,198 @@
+/* A comparison for a terminal, for a pull request and for scripts. */
+#include "formats.h"
+#include "jsonout.h"
+#include "numbers.h"
+#include "table.h"
+
+#include <math.h>
+
+/* Keeps a pull request's comment within what a site accepts. Regressions are never left out of
+ * the text. */
+#define MAX_ROWS 200
+#define MAX_NAMES 20
+
+/* How a format shows a name among other words. */
+typedef char *(*NameQuoter)(const char *visible);
+
+static char *change_text(double change)
+{
+    if (isnan(change))
+        return g_strdup("from 0");
+    return change >= 9 ? g_strdup_printf("%.3gx", change + 1)
+                       : g_strdup_printf("%+.*f%%", fabs(change) < 1, 100 * change);
+}
+
+static void add_result(Table *table, const Result *result)
+{
+    static const Style styles[VERDICT_COUNT] = {STYLE_BAD, STYLE_GOOD, STYLE_WARNING, STYLE_DIM};
+    g_autofree char *window = visible_name(result->window);
+    g_autofree char *metric = visible_text(result->metric);
+    g_autofree char *change = change_text(result->change);
+    g_autofree char *low = change_text(result->change_low);
+    g_autofree char *high = change_text(result->change_high);
+    table_add(table, "%s", verdict_name(result->verdict))->style = styles[result->verdict];
+    table_add(table, "%s", window);
+    table_add(table, "%s", metric);
+    table_add(table, "%s", amount_text(result->base, result->unit).text);
+    table_add(table, "%s", amount_text(result->head, result->unit).text);
+    table_add(table, "%s", change);
+    if (isfinite(result->change_high))
+        table_add(table, "%s to %s", low, high);
+    table_end_row(table);
+}
+
+static Table *results_table(const Comparison *comparison, guint count)
+{
+    Table *table = table_new("l:verdict|n:window|l:metric|r:base|r:head|r:change|r:95% interval");
+    for (guint i = 0; i < count; i++)
+        add_result(table, &g_array_index(comparison->results, Result, i));
+    return table;
+}
+
+static char *describe_outcome(const Comparison *comparison)
+{
+    GString *text = g_string_new(comparison->has_failed ? "Failed:" : "Passed:");
+    const char *separator = " ";
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+        if (verdict == VERDICT_REGRESSED || comparison->verdict_counts[verdict])
+            g_string_append_printf(text, "%s%u %s", separator, comparison->verdict_counts[verdict],
+                                   verdict_name(verdict));
+        separator = ", ";
+    }
+    if (comparison->missing->len)
+        g_string_append_printf(text, ", %u missing", comparison->missing->len);
+    g_string_append_printf(text, " (%s against %u)", plural_text(comparison->head_runs, "run").text,
+                           comparison->base_runs);
+    return g_string_free(text, FALSE);
+}
+
+/* Notes, each a heading with a list of windows; the headings keep their first order. */
+typedef struct {
+    NameQuoter quote;
+    GPtrArray *lines;   /* of GString */
+    GHashTable *counts; /* heading to its Note */
+} Notes;
+
+typedef struct {
+    GString *text;
+    guint count;
+} Note;
+
+static void add_note(Notes *notes, const char *heading, const char *window, const char *remark)
+{
+    Note *note = g_hash_table_lookup(notes->counts, heading);
+    if (!note) {
+        g_autofree char *visible = visible_text(heading);
+        note = g_new0(Note, 1);
+        note->text = g_string_new(visible);
+        g_hash_table_insert(notes->counts, g_strdup(heading), note);
+        g_ptr_array_add(notes->lines, note);
+    }
+    if (!window || note->count++ >= MAX_NAMES)
+        return;
+    g_autofree char *visible = visible_name(window);
+    g_autofree char *name = notes->quote(visible);
+    g_string_append_printf(note->text, "%s%s%s", note->count > 1 ? ", " : ": ", name, remark);
+}
+
+static void note_results(Notes *notes, const Comparison *comparison)
+{
+    g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < comparison->results->len; i++) {
+        const Result *result = &g_array_index(comparison->results, Result, i);
+        if (!result->has_grown_cause || !g_hash_table_add(explained, (gpointer)result->window))
+            continue;
+        g_autofree char *remark =
+            g_strdup_printf(" (%s, by %s a sample)", cause_name(result->grown_cause),
+                            amount_text(result->growth_ns, UNIT_NS).text);
+        add_note(notes, "The part of wall time that grew most", result->window, remark);
+    }
+    if (comparison->verdict_counts[VERDICT_INCONCLUSIVE])
+        add_note(notes,
+                 MIN(comparison->base_runs, comparison->head_runs) < RUNS_FOR_A_TEST
+                     ? "Inconclusive changes may be luck. Add runs: with 5 a side, they are tested."
+                     : "Inconclusive changes are within the runs' scatter. More runs may tell.",
+                 NULL, NULL);
+    if (!comparison->is_complete)
+        add_note(notes, "A log is cut or damaged, so some of its samples are missing.", NULL, NULL);
+}
+
+static void note_windows(Notes *notes, const Comparison *comparison)
+{
+    for (guint i = 0; i < comparison->missing->len; i++)
+        add_note(notes, "Missing from the head", comparison->missing->pdata[i], "");
+    for (guint i = 0; i < comparison->added->len; i++)
+        add_note(notes, "Added in the head", comparison->added->pdata[i], "");
+    for (guint i = 0; i < comparison->count_changes->len; i++) {
+        const CountChange *change = &g_array_index(comparison->count_changes, CountChange, i);
+        g_autofree char *remark = g_strdup_printf(
+            " (%.10g to %.10g)", round(change->base * 10) / 10, round(change->head * 10) / 10);
+        add_note(notes, "Samples per run changed", change->window, remark);
+    }
+    for (guint i = 0; i < comparison->skipped->len; i++) {
+        const Skipped *skipped = &g_array_index(comparison->skipped, Skipped, i);
+        g_autofree char *heading =
+            g_strdup_printf("Skipped %s, as %s", skipped->metric, skipped->reason);
+        add_note(notes, heading, skipped->window, "");
+    }
+}
+
+static void write_notes(const Comparison *comparison, guint shown_results, NameQuoter quote,
+                        void (*write_line)(FILE *, const char *), FILE *out)
+{
+    g_autoptr(GPtrArray) lines = g_ptr_array_new();
+    g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    Notes notes = {quote, lines, counts};
+    if (shown_results < comparison->results->len) {
+        g_autofree char *heading = g_strdup_printf("%u more results are in -f json.",
+                                                   comparison->results->len - shown_results);
+        add_note(&notes, heading, NULL, NULL);
+    }
+    note_results(&notes, comparison);
+    note_windows(&notes, comparison);
+    for (guint i = 0; i < lines->len; i++) {
+        Note *note = lines->pdata[i];
+        if (note->count > MAX_NAMES)
+            g_string_append_printf(note->text, " and %u more", note->count - MAX_NAMES);
+        fputs(i ? "" : "\n", out);
+        write_line(out, note->text->str);
+        g_string_free(note->text, TRUE);
+    }
+}
+
+static char *quote_plainly(const char *visible)
+{
+    return g_strdup_printf("\"%s\"", visible);
+}
+
+static void write_wrapped_item(FILE *out, const char *line)
+{
+    write_paragraph(out, "- ", line);
+}
+
+static void write_markdown_item(FILE *out, const char *line)
+{
+    fprintf(out, "- %s\n", line);
+}
+
+void write_comparison_text(const Comparison *comparison, const RenderOptions *options)
+{
+    guint count =
+        MAX(MIN(comparison->results->len, MAX_ROWS), comparison->verdict_counts[VERDICT_REGRESSED]);
+    g_autofree char *outcome = describe_outcome(comparison);
+    g_autoptr(Table) table = results_table(comparison, count);
+    write_styled(options, comparison->has_failed ? STYLE_BAD : STYLE_BOLD, outcome);
+    fputs("\n\n", options->out);
+    table_write_text(table, options, 0);
+    write_notes(comparison, count, quote_plainly, write_wrapped_item, options->out);
+}
+
+void write_comparison_markdown(const Comparison *comparison, const RenderOptions *options)
+{
+    guint count = MIN(comparison->results->len, MAX_ROWS);
+    g_autofree char *outcome = describe_outcome(comparison);
+    g_autoptr(Table) table = results_table(comparison, count);
+    fprintf(options->out, "### evstats compare\n\n%s\n\n", outcome);
+    table_write_markdown(table, options->out);
+    write_notes(comparison, count, escape_markdown, write_markdown_item, options->out);
+}

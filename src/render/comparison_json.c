@@ -1,0 +1,74 @@
+/* The comparison as docs/schemas/compare.schema.json describes it. */
+#include "formats.h"
+#include "jsonout.h"
+
+#include <math.h>
+
+static json_t *result_json(gconstpointer item)
+{
+    const Result *result = item;
+    json_t *interval = isfinite(result->change_high)
+                           ? json_pack("[ff]", result->change_low, result->change_high)
+                           : json_null();
+    json_t *grew =
+        result->has_grown_cause
+            ? json_pack("{ss sf}", "part", cause_name(result->grown_cause), "by", result->growth_ns)
+            : json_null();
+    return json_pack("{ss ss ss ss sf sf so so ss so si si}", "window", result->window, "metric",
+                     result->metric, "unit", unit_name(result->unit), "source", result->source,
+                     "base", result->base, "head", result->head, "change",
+                     json_real_or_null(result->change), "interval", interval, "verdict",
+                     verdict_name(result->verdict), "grew", grew, "base_runs",
+                     (int)result->base_runs, "head_runs", (int)result->head_runs);
+}
+
+static json_t *skipped_json(gconstpointer item)
+{
+    const Skipped *skipped = item;
+    return json_pack("{ss ss ss}", "window", skipped->window, "metric", skipped->metric, "reason",
+                     skipped->reason);
+}
+
+static json_t *count_change_json(gconstpointer item)
+{
+    const CountChange *change = item;
+    return json_pack("{ss sf sf}", "window", change->window, "base", change->base, "head",
+                     change->head);
+}
+
+static json_t *name_json(gconstpointer item)
+{
+    return json_string(*(const char *const *)item);
+}
+
+static void write_list(FILE *out, const char *key, gconstpointer items, guint count,
+                       gsize item_bytes, json_t *(*to_json)(gconstpointer))
+{
+    fprintf(out, ",\n \"%s\": [", key);
+    for (guint i = 0; i < count; i++) {
+        begin_json_item(out, i, 2);
+        write_json_value(out, to_json((const char *)items + i * item_bytes));
+    }
+    fputc(']', out);
+}
+
+void write_comparison_json(const Comparison *comparison, const RenderOptions *options)
+{
+    FILE *out = options->out;
+    fputc('{', out);
+    write_json_members(out, json_pack("{ss sb sb si si}", "schema", COMPARE_SCHEMA, "failed",
+                                      comparison->has_failed, "complete", comparison->is_complete,
+                                      "base_runs", (int)comparison->base_runs, "head_runs",
+                                      (int)comparison->head_runs));
+    write_list(out, "results", comparison->results->data, comparison->results->len, sizeof(Result),
+               result_json);
+    write_list(out, "skipped", comparison->skipped->data, comparison->skipped->len, sizeof(Skipped),
+               skipped_json);
+    write_list(out, "added", comparison->added->pdata, comparison->added->len, sizeof(char *),
+               name_json);
+    write_list(out, "missing", comparison->missing->pdata, comparison->missing->len, sizeof(char *),
+               name_json);
+    write_list(out, "count_changes", comparison->count_changes->data,
+               comparison->count_changes->len, sizeof(CountChange), count_change_json);
+    fputs("}\n", out);
+}

@@ -1,0 +1,100 @@
+/* -f samples: a CSV row per sample, as each one ends. */
+#include "formats.h"
+#include "numbers.h"
+#include "stream.h"
+#include "visible.h"
+
+typedef struct {
+    Stream stream; /* first, as the observer's data is both */
+    guint metric_count;
+} Csv;
+
+/* A leading apostrophe keeps a spreadsheet from taking the cell for a formula. */
+static gboolean needs_apostrophe(const char *text)
+{
+    text += strspn(text, " \n");
+    return *text && strchr("=+-@'", *text);
+}
+
+static GString *encode_cell(const char *text)
+{
+    static const Substitute quotable[] = {{'\n', '\n'}, {0}};
+    GString *cell = g_string_new(needs_apostrophe(text) ? "'" : "");
+    append_visible(cell, text, quotable);
+    /* Some locales' spreadsheets split at semicolons. */
+    if (strpbrk(cell->str, ",;\"\n")) {
+        g_string_replace(cell, "\"", "\"\"", 0);
+        g_string_prepend_c(cell, '"');
+        g_string_append_c(cell, '"');
+    }
+    return cell;
+}
+
+/* Its length if the label is its own cell, which saves encoding the usual ones; else -1. */
+static gssize plain_length(const char *label)
+{
+    const char *end = label;
+    while (*end >= ' ' && *end < 0x7f && *end != ',' && *end != ';' && *end != '"')
+        end++;
+    return !*end && (end == label || g_ascii_isalnum(*label)) ? end - label : -1;
+}
+
+static void write_header(gpointer data, const Report *report)
+{
+    static const char *const suffixes[] = {"_ns", "_bytes", ""};
+    Csv *csv = data;
+    stream_put(&csv->stream, "window,tid,label,start_ns");
+    for (; csv->metric_count < METRIC_COUNT; csv->metric_count++) {
+        const char *name = report->metric_names[csv->metric_count];
+        if (!name || g_str_equal(name, "rts_cpu")) /* which is known only in total */
+            break;
+        g_autofree char *column =
+            g_strconcat(",", name, suffixes[report->metric_units[csv->metric_count]], NULL);
+        stream_put(&csv->stream, column);
+    }
+    stream_put(&csv->stream, "\n");
+}
+
+static void write_sample(gpointer data, const Sample *sample)
+{
+    Csv *csv = data;
+    const Measurement *measurement = &sample->measurement;
+    const GString *window = stream_window_name(&csv->stream, sample);
+    const char *label = measurement->thread.label ? measurement->thread.label : "";
+    gssize plain_bytes = plain_length(label);
+    g_autoptr(GString) encoded = plain_bytes < 0 ? encode_cell(label) : NULL;
+    gsize label_bytes = encoded ? encoded->len : (gsize)plain_bytes;
+    guint known = measurement->known & ~((guint)sample->is_guessed << METRIC_WALL);
+
+    char *out = stream_reserve(&csv->stream, window->len + label_bytes +
+                                                 (METRIC_COUNT + 3UL) * (MAX_DECIMAL_BYTES + 1));
+    out = put_bytes(out, window->str, window->len);
+    *out++ = ',';
+    if (measurement->thread.has_tid)
+        out = put_decimal(out, measurement->thread.tid);
+    *out++ = ',';
+    out = put_bytes(out, encoded ? encoded->str : label, label_bytes);
+    *out++ = ',';
+    if (known >> METRIC_WALL & 1)
+        out = put_decimal(out, measurement->start_ns);
+    for (guint metric = 0; metric < csv->metric_count; metric++) {
+        *out++ = ',';
+        if (known >> metric & 1)
+            out = put_decimal(out, measurement->values[metric]);
+    }
+    *out++ = '\n';
+    csv->stream.next = out;
+}
+
+Report *run_samples(const Source *source, AnalysisOptions *analysis, const RenderOptions *options,
+                    GError **error)
+{
+    Csv csv = {0};
+    stream_init(&csv.stream, options->out, encode_cell);
+    analysis->observer = (Observer){.begin = write_header, .sample = write_sample};
+    stream_attach(&csv.stream, &analysis->observer);
+    Report *report = analyse_log(source, analysis, error);
+    stream_flush(&csv.stream);
+    stream_clear(&csv.stream);
+    return report;
+}

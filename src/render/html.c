@@ -1,0 +1,168 @@
+/* -f html: one page that needs no network. It reads the same without its script, which only sorts.
+ */
+#include "charts.h"
+#include "formats.h"
+#include "views.h"
+
+#include <gio/gio.h>
+
+/* Which windows will be shown is known only in the end. With more names than this, it may take a
+ * second reading to plot them. */
+#define FOLLOWED_WINDOWS 1000
+
+static void write_element(FILE *out, const char *opening, const char *visible, const char *closing)
+{
+    g_autofree char *escaped = g_markup_escape_text(visible, -1);
+    fprintf(out, "%s%s%s", opening, escaped, closing);
+}
+
+static void write_resource(FILE *out, const char *tag, const char *path)
+{
+    g_autoptr(GBytes) bytes = g_resources_lookup_data(path, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
+    fprintf(out, "<%s>\n%s</%s>\n", tag, (const char *)g_bytes_get_data(bytes, NULL), tag);
+}
+
+static void write_head(const Report *report, const RenderOptions *options)
+{
+    FILE *out = options->out;
+    g_autofree char *base_name = g_path_get_basename(options->log_name);
+    g_autofree char *name = visible_text(base_name);
+    g_autofree char *remark = describe_log(report);
+    fputs("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+          "<link rel=\"icon\" href=\"data:,\">\n",
+          out);
+    write_element(out, "<title>", name, " - evstats</title>\n");
+    write_resource(out, "style", "/evstats/render/report.css");
+    write_element(out, "</head><body><header><h1>", name, "</h1>");
+    write_element(out, "<p class=\"remark\">", remark, "</p></header>\n");
+    for (guint i = 0; i < report->warnings->len; i++) {
+        g_autofree char *message =
+            visible_text(g_array_index(report->warnings, Warning, i).message);
+        write_element(out, "<p class=\"notice\">", message, "</p>\n");
+    }
+}
+
+static void write_rows(FILE *out, const Report *report, const Rows *rows, const char *heading)
+{
+    g_autoptr(GPtrArray) tables = rows_tables(report, rows);
+    if (tables->len && heading)
+        fprintf(out, "<h3>%s</h3>", heading);
+    for (guint i = 0; i < tables->len; i++)
+        table_write_html(tables->pdata[i], out);
+}
+
+static void write_charts(FILE *out, const Report *report, const WindowReport *window,
+                         const Timeline *timeline)
+{
+    Metric metric = report->is_timed ? METRIC_WALL : METRIC_CPU;
+    const Figure *figure = &window->figures[metric];
+    if (figure->knows < KNOWS_SHAPE || figure->count < 2)
+        return;
+    g_autoptr(GArray) bins = report_get_histogram(report, window, metric);
+    fputs("<div class=\"charts\">", out);
+    write_histogram(out, figure, bins);
+    if (report->is_timed)
+        write_time_plot(out, figure, timeline, timeline_slots(timeline, window->id));
+    fputs("</div>\n", out);
+}
+
+static void write_window(FILE *out, const Report *report, const WindowReport *window,
+                         const Timeline *timeline)
+{
+    g_autofree char *name = visible_name(window->name);
+    g_autofree char *remark = describe_window(report, window);
+    g_autoptr(Table) figures = figures_table(window);
+    write_element(out, "<h2>", name, "</h2>");
+    write_element(out, "<p class=\"remark\">", remark, "</p>\n");
+    if (table_row_count(figures))
+        table_write_html(figures, out);
+    write_charts(out, report, window, timeline);
+    if (window->breakdown.is_known && window->figures[METRIC_WALL].total) {
+        fputs("<h3>Where the wall time went</h3>", out);
+        write_breakdown_bar(out, &window->breakdown);
+    }
+    if (window->slowest_count > 1) {
+        g_autoptr(Table) slowest = slowest_table(report, window, SLOWEST_COUNT);
+        fputs("<h3>Slowest samples</h3>", out);
+        table_write_html(slowest, out);
+    }
+    if (rows_count(window->threads) > 1)
+        write_rows(out, report, window->threads, "Threads");
+    if (window->concurrent)
+        write_rows(out, report, window->concurrent, "Other threads, while it was open");
+}
+
+static void write_page(const Report *report, gsize shown, const Timeline *timeline,
+                       const RenderOptions *options)
+{
+    FILE *out = options->out;
+    gsize listed = MAX(shown, MIN(report->window_count, MAX_LISTED_WINDOWS));
+    write_head(report, options);
+    if (listed) {
+        g_autoptr(Table) overview = overview_table(report, listed, shown);
+        g_autofree char *omitted = describe_omitted(report, listed, shown);
+        fputs("<section id=\"overview\"><h2>Windows</h2>", out);
+        table_write_html(overview, out);
+        if (omitted)
+            write_element(out, "<p class=\"remark\">", omitted, "</p>");
+        fputs("</section>\n", out);
+    }
+
+    const char *advice = NULL;
+    for (gsize i = 0; i < shown; i++) {
+        g_auto(WindowReport) window = {0};
+        report_get_window(report, i, &window);
+        fprintf(out, "<section id=\"window-%zu\">", i);
+        write_window(out, report, &window, timeline);
+        fputs("</section>\n", out);
+        advice = advice ? advice : allocation_advice(&window);
+    }
+    if (rows_count(report->threads)) {
+        fputs("<section><h2>Threads over the whole run</h2>"
+              "<p class=\"remark\">one sample per run slice</p>",
+              out);
+        write_rows(out, report, report->threads, NULL);
+        fputs("</section>\n", out);
+    }
+    if (advice)
+        write_element(out, "<p class=\"remark\">", advice, "</p>\n");
+    write_resource(out, "script", "/evstats/render/report.js");
+    fputs("</body></html>\n", out);
+}
+
+/* Makes `next` follow the windows that are shown. Returns whether `last` missed one of them. */
+static gboolean follow_shown(const Report *report, gsize shown, const Timeline *last,
+                             Timeline *next)
+{
+    gboolean is_missed = FALSE;
+    for (gsize i = 0; i < shown; i++) {
+        g_auto(WindowReport) window = {0};
+        report_get_window(report, i, &window);
+        is_missed |= report->is_timed && window.count > 1 && !timeline_slots(last, window.id);
+        timeline_follow(next, window.id);
+    }
+    return is_missed;
+}
+
+Report *run_html(const Source *source, AnalysisOptions *analysis, const RenderOptions *options,
+                 GError **error)
+{
+    g_autoptr(Timeline) first =
+        timeline_new(&analysis->filters, FOLLOWED_WINDOWS, &analysis->observer);
+    Report *report = analyse_log(source, analysis, error);
+    if (!report)
+        return NULL;
+    gsize shown =
+        MIN(report->window_count, options->shows_all ? MAX_LISTED_WINDOWS : MAX_SHOWN_WINDOWS);
+
+    g_autoptr(Timeline) second = timeline_new(&analysis->filters, 0, &analysis->observer);
+    gboolean needs_second_reading = follow_shown(report, shown, first, second);
+    if (needs_second_reading) {
+        report_free(report);
+        report = analyse_log(source, analysis, error);
+    }
+    if (report)
+        write_page(report, shown, needs_second_reading ? second : first, options);
+    return report;
+}

@@ -1,0 +1,252 @@
+/* The JSON report of docs/schemas/report.schema.json, and github-action-benchmark's format. */
+#include "formats.h"
+#include "jsonout.h"
+#include "numbers.h"
+#include "visible.h"
+
+#include <math.h>
+
+static void set(json_t *object, const char *key, json_t *value)
+{
+    json_object_set_new_nocheck(object, key, value);
+}
+
+static void set_count(json_t *object, const char *key, gboolean is_known, guint64 value)
+{
+    set(object, key, json_count_or_null(is_known, value));
+}
+
+static void add_shape(json_t *json, const Figure *figure)
+{
+    gboolean has_shape = figure->knows == KNOWS_SHAPE;
+    set_count(json, "p50", has_shape, figure->p50);
+    set_count(json, "p90", has_shape, figure->p90);
+    set_count(json, "p99", has_shape, figure->p99);
+    set(json, "outliers",
+        !has_shape ? json_null()
+                   : json_pack("{sI sI sf sf}", "fence", (json_int_t)figure->outliers.fence,
+                               "count", (json_int_t)figure->outliers.count, "avg_without",
+                               figure->outliers.avg_without, "stddev_without",
+                               figure->outliers.stddev_without));
+}
+
+static json_t *figure_json(const Figure *figure, gboolean is_of_window)
+{
+    gboolean has_total = figure->knows >= KNOWS_TOTAL;
+    gboolean has_spread = figure->knows >= KNOWS_SPREAD;
+    json_t *json = json_object();
+    set(json, "unit", json_string_nocheck(unit_name(figure->unit)));
+    set(json, "source", json_string_nocheck(figure->source));
+    set_count(json, "total", has_total, figure->total);
+    set_count(json, "count", TRUE, figure->count);
+    set(json, "avg", json_real_or_null(has_total ? figure->avg : NAN));
+    set_count(json, "min", has_spread, figure->min);
+    set_count(json, "max", has_spread, figure->max);
+    set(json, "stddev", json_real_or_null(has_spread ? figure->stddev : NAN));
+    set(json, "noisy", has_spread ? json_boolean(figure->is_noisy) : json_null());
+    if (is_of_window)
+        add_shape(json, figure);
+    if (figure->is_range) {
+        set_count(json, "low", TRUE, figure->low);
+        set_count(json, "high", figure->high != UNBOUNDED, figure->high);
+    }
+    return json;
+}
+
+static json_t *figures_json(const Figure *figures, gboolean is_of_window)
+{
+    json_t *json = json_object();
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (figures[metric].knows)
+            set(json, figures[metric].metric, figure_json(&figures[metric], is_of_window));
+    return json;
+}
+
+static json_t *breakdown_json(const Breakdown *breakdown)
+{
+    if (!breakdown->is_known)
+        return json_null();
+    json_t *json = json_object();
+    for (guint i = 0; i < CAUSE_COUNT; i++) {
+        Cause cause = (CAUSE_RUNNING + i) % CAUSE_COUNT;
+        set_count(json, cause_name(cause), TRUE, breakdown->ns[cause]);
+    }
+    return json;
+}
+
+static json_t *thread_json(const ThreadName *thread)
+{
+    json_t *json = json_object();
+    set_count(json, "tid", thread->has_tid, thread->tid);
+    set(json, "label", thread->label ? json_string(thread->label) : json_null());
+    return json;
+}
+
+static json_t *slow_sample_json(const Report *report, const SlowSample *sample)
+{
+    const Measurement *measurement = &sample->measurement;
+    json_t *json = thread_json(&measurement->thread);
+    json_t *metrics = json_object();
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (is_measured(measurement, metric))
+            set_count(metrics, report->metric_names[metric], TRUE, measurement->values[metric]);
+    set_count(json, "start", report->is_timed, measurement->start_ns);
+    set(json, "metrics", metrics);
+    set(json, "breakdown", breakdown_json(&sample->breakdown));
+    return json;
+}
+
+static json_t *window_json(const WindowReport *window)
+{
+    return json_pack(
+        "{ss sI sI sI so so so}", "name", window->name, "count", (json_int_t)window->count,
+        "unclosed", (json_int_t)window->unclosed, "unopened", (json_int_t)window->unopened, "self",
+        json_count_or_null(window->has_self, window->self_ns), "metrics",
+        figures_json(window->figures, TRUE), "breakdown", breakdown_json(&window->breakdown));
+}
+
+static json_t *log_json(const Report *report)
+{
+    const LogInfo *log = &report->log;
+    json_t *json = json_pack("{ss?}", "rts", log->rts);
+    set_count(json, "capabilities", log->capabilities > 0, log->capabilities);
+    set_count(json, "events", TRUE, log->events);
+    set(json, "complete", json_boolean(report->is_complete));
+    set_count(json, "duration", log->duration_ns > 0, log->duration_ns);
+    set(json, "gc",
+        report->has_gc ? json_pack("{sI sI}", "count", (json_int_t)report->gc_count, "total",
+                                   (json_int_t)report->gc_total_ns)
+                       : json_null());
+    set_count(json, "allocated", report->has_allocated, report->allocated_bytes);
+    set(json, "cpu",
+        report->has_cpu ? json_pack("{sI sI}", "total", (json_int_t)report->cpu_ns,
+                                    "outside_windows", (json_int_t)report->cpu_outside_windows_ns)
+                        : json_null());
+    return json;
+}
+
+static json_t *globs_json(char **globs)
+{
+    json_t *json = globs ? json_array() : json_null();
+    for (; globs && *globs; globs++)
+        json_array_append_new(json, json_string(*globs));
+    return json;
+}
+
+static json_t *head_json(const Report *report)
+{
+    const Filters *filters = report->filters;
+    return json_pack("{ss so s{so so so so}}", "schema", REPORT_SCHEMA, "log", log_json(report),
+                     "filters", "windows", globs_json(filters->window_globs), "threads",
+                     globs_json(filters->thread_globs), "from",
+                     json_count_or_null(filters->from_ns > 0, filters->from_ns), "to",
+                     json_count_or_null(filters->to_ns != UNBOUNDED, filters->to_ns));
+}
+
+json_t *render_json_summary(const Report *report)
+{
+    json_t *json = head_json(report);
+    json_t *windows = json_array();
+    for (gsize i = 0; i < report->window_count; i++) {
+        g_auto(WindowReport) window = {0};
+        report_get_window(report, i, &window);
+        json_array_append_new(windows, window_json(&window));
+    }
+    set(json, "windows", windows);
+    return json;
+}
+
+static void write_rows(FILE *out, const Report *report, const char *key, const Rows *rows,
+                       int indent)
+{
+    fprintf(out, ",\n%*s\"%s\": [", indent, "", key);
+    for (gsize i = 0; i < rows_count(rows); i++) {
+        RowReport row;
+        rows_get(rows, i, &row);
+        json_t *json = thread_json(&row.thread);
+        if (row.is_folded)
+            set(json, "folded", json_true());
+        if (row.is_folded && !report->is_by_label)
+            set_count(json, "thread_count", TRUE, row.thread_count);
+        set_count(json, "count", TRUE, row.count);
+        set(json, "metrics", figures_json(row.figures, FALSE));
+        begin_json_item(out, i, indent + 1);
+        write_json_value(out, json);
+    }
+    fputc(']', out);
+}
+
+static void write_window(FILE *out, const Report *report, const WindowReport *window)
+{
+    fputc('{', out);
+    write_json_members(out, window_json(window));
+    fputs(",\n   \"slowest\": [", out);
+    for (guint i = 0; i < window->slowest_count; i++) {
+        begin_json_item(out, i, 4);
+        write_json_value(out, slow_sample_json(report, &window->slowest[i]));
+    }
+    fputc(']', out);
+    write_rows(out, report, "threads", window->threads, 3);
+    if (window->concurrent)
+        write_rows(out, report, "concurrent", window->concurrent, 3);
+    fputc('}', out);
+}
+
+void write_json(const Report *report, const RenderOptions *options)
+{
+    FILE *out = options->out;
+    fputc('{', out);
+    write_json_members(out, head_json(report));
+    fputs(",\n \"windows\": [", out);
+    for (gsize i = 0; i < report->window_count && !ferror(out); i++) {
+        g_auto(WindowReport) window = {0};
+        report_get_window(report, i, &window);
+        begin_json_item(out, i, 2);
+        write_window(out, report, &window);
+    }
+    fputc(']', out);
+    write_rows(out, report, "threads", report->threads, 1);
+    fputs(",\n \"warnings\": [", out);
+    for (guint i = 0; i < report->warnings->len; i++) {
+        const Warning *warning = &g_array_index(report->warnings, Warning, i);
+        begin_json_item(out, i, 2);
+        write_json_value(out,
+                         json_pack("{ss ss}", "code", warning->code, "message", warning->message));
+    }
+    fputs("]}\n", out);
+}
+
+static json_t *benchmark_json(const WindowReport *window, const Figure *figure, const char *stat,
+                              double value)
+{
+    g_autofree char *name = g_strdup_printf("%s %s.%s", window->name, figure->metric, stat);
+    g_autofree char *extra =
+        g_strdup_printf("%s, from %s", plural_text(figure->count, "sample").text, figure->source);
+    return json_pack("{ss ss sf ss}", "name", name, "unit", unit_name(figure->unit), "value", value,
+                     "extra", extra);
+}
+
+/* The statistics that compare gates on: p50 and avg of times, and avg of exact counts. */
+void write_benchmark(const Report *report, const RenderOptions *options)
+{
+    gsize count = 0;
+    fputc('[', options->out);
+    for (gsize i = 0; i < report->window_count; i++) {
+        g_auto(WindowReport) window = {0};
+        report_get_window(report, i, &window);
+        for (Metric metric = 0; metric < (report->is_timed ? METRIC_COUNT : METRIC_NAMED);
+             metric++) {
+            const Figure *figure = &window.figures[metric];
+            if (figure->knows == KNOWS_SHAPE && figure->unit == UNIT_NS) {
+                begin_json_item(options->out, count++, 1);
+                write_json_value(options->out,
+                                 benchmark_json(&window, figure, "p50", (double)figure->p50));
+            }
+            if (figure->knows >= KNOWS_TOTAL && !figure->is_range) {
+                begin_json_item(options->out, count++, 1);
+                write_json_value(options->out, benchmark_json(&window, figure, "avg", figure->avg));
+            }
+        }
+    }
+    fputs("]\n", options->out);
+}

@@ -1,0 +1,46 @@
+#include "jsonout.h"
+
+#include <math.h>
+
+/* ASCII keeps control characters of every range away from a terminal. */
+#define DUMP_FLAGS (JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
+
+static int put_bytes(const char *bytes, size_t length, void *out)
+{
+    for (; length > 0; length--)
+        putc_unlocked(*bytes++, out);
+    return 0;
+}
+
+void write_json_value(FILE *out, json_t *value)
+{
+    json_dump_callback(value, put_bytes, out, DUMP_FLAGS);
+    json_decref(value);
+}
+
+void write_json_members(FILE *out, json_t *object)
+{
+    json_dump_callback(object, put_bytes, out, DUMP_FLAGS | JSON_EMBED);
+    json_decref(object);
+}
+
+void begin_json_item(FILE *out, gsize index, int indent)
+{
+    fprintf(out, "%s\n%*s", index ? "," : "", indent, "");
+}
+
+json_t *json_real_or_null(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *json_count_or_null(gboolean is_known, guint64 value)
+{
+    return is_known ? json_integer((json_int_t)value) : json_null();
+}
+
+char *quote_json(const char *text)
+{
+    g_autoptr(json_t) string = json_string(text);
+    return json_dumps(string, DUMP_FLAGS);
+}

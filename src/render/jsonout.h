@@ -1,0 +1,18 @@
+/* Writes JSON a row at a time, so that a large report is never whole in memory. */
+#pragma once
+
+#include "evstats/render.h"
+
+/* Both take over the value. The second leaves out an object's braces. */
+void write_json_value(FILE *out, json_t *value);
+void write_json_members(FILE *out, json_t *object);
+
+/* Starts the item with this index on a line of its own. */
+void begin_json_item(FILE *out, gsize index, int indent);
+
+/* null for NAN. */
+json_t *json_real_or_null(double value);
+json_t *json_count_or_null(gboolean is_known, guint64 value);
+
+/* A string with its quotes. The caller frees it with free(). */
+char *quote_json(const char *text);

@@ -1,0 +1,92 @@
+#include "numbers.h"
+
+#include <math.h>
+#include <string.h>
+
+G_GNUC_PRINTF(1, 2) static NumberText number_text(const char *format, ...)
+{
+    NumberText number;
+    va_list arguments;
+    va_start(arguments, format);
+    g_vsnprintf(number.text, sizeof number.text, format, arguments);
+    va_end(arguments);
+    return number;
+}
+
+static NumberText rounded_amount(double value, Unit unit, double (*round_off)(double))
+{
+    static const char *const suffixes[][7] = {
+        [UNIT_NS] = {" ns", " µs", " ms", " s"},
+        [UNIT_BYTES] = {" B", " kB", " MB", " GB", " TB", " PB"},
+        [UNIT_COUNT] = {"", " k", " M", " G", " T", " P"},
+    };
+    if (unit == UNIT_COUNT && value < 100 && value != floor(value))
+        return number_text("%.3g", value);
+    double grain = value < 1000 ? 1 : pow(10, floor(log10(value)) - 2);
+    value = round_off(value / grain) * grain;
+    int step = 0;
+    for (; value >= 1000 && suffixes[unit][step + 1]; step++)
+        value /= 1000;
+    int decimals = step == 0 || value >= 100 ? 0 : value >= 10 ? 1 : 2;
+    return number_text("%.*f%s", decimals, value, suffixes[unit][step]);
+}
+
+NumberText amount_text(double value, Unit unit)
+{
+    return rounded_amount(value, unit, round);
+}
+
+NumberText count_text(guint64 count)
+{
+    char digits[MAX_DECIMAL_BYTES];
+    NumberText number = {{0}};
+    char *out = number.text;
+    const char *end = put_decimal(digits, count);
+    for (const char *digit = digits; digit < end; digit++) {
+        if (digit > digits && (end - digit) % 3 == 0)
+            *out++ = ',';
+        *out++ = *digit;
+    }
+    return number;
+}
+
+NumberText plural_text(guint64 count, const char *noun)
+{
+    return number_text("%s %s%s", count_text(count).text, noun, count == 1 ? "" : "s");
+}
+
+NumberText share_text(double part, double whole)
+{
+    double percent = whole > 0 ? 100 * part / whole : 0;
+    if (percent > 0 && percent < 0.1)
+        return number_text("<0.1%%");
+    if (percent >= 99.5 && part < whole)
+        return number_text("%.1f%%", MIN(percent, 99.9));
+    return number_text("%.*f%%", percent > 0 && percent < 9.95, percent);
+}
+
+NumberText range_text(const Figure *figure)
+{
+    NumberText low = rounded_amount((double)figure->low, figure->unit, floor);
+    if (figure->high == UNBOUNDED)
+        return number_text("at least %s", low.text);
+    return number_text("%s to %s", low.text,
+                       rounded_amount((double)figure->high, figure->unit, ceil).text);
+}
+
+char *put_decimal(char *out, guint64 value)
+{
+    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+                                "25262728293031323334353637383940414243444546474849"
+                                "50515253545556575859606162636465666768697071727374"
+                                "75767778798081828384858687888990919293949596979899";
+    char digits[2 * MAX_DECIMAL_BYTES] = {0};
+    char *end = digits + MAX_DECIMAL_BYTES;
+    char *first = end;
+    do
+        memcpy(first -= 2, &pairs[2 * (value % 100)], 2);
+    while (value /= 100);
+    first += *first == '0';
+    memcpy(out, first, MAX_DECIMAL_BYTES);
+    return out + (end - first);
+}
