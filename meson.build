@@ -1,0 +1,29 @@
+project(
+  'evstats',
+  'c',
+  version: '0.1.0',
+  license: 'BSD-3-Clause',
+  meson_version: '>= 0.61',
+  # Link-time optimisation lets the analysis be many small files and still one tight loop.
+  default_options: ['c_std=gnu11', 'buildtype=release', 'b_lto=true', 'warning_level=2'],
+)
+
+add_project_arguments(
+  '-Wconversion',
+  '-Wshadow',
+  '-D_GNU_SOURCE',
+  '-DEVSTATS_VERSION="@0@"'.format(meson.project_version()),
+  language: 'c',
+)
+
+libraries = [
+  dependency('gio-2.0', version: '>= 2.74', include_type: 'system'),
+  dependency('jansson', version: '>= 2.11'),
+  dependency('libarchive', version: '>= 3.3.3'),
+  dependency('threads'),
+  meson.get_compiler('c').find_library('m', required: false),
+]
+
+subdir('src')
+
+evstats = executable('evstats', cli_sources, resources, dependencies: core, install: true)

@@ -1,0 +1,36 @@
+/* The options that the report and compare share. */
+#pragma once
+
+#include "evstats/analysis.h"
+
+typedef struct {
+    char *format;
+    gboolean wants_json;
+    char *output_path;
+    char *from, *to;
+    char *start_prefix, *end_prefix;
+    gboolean allows_partial;
+    char **paths;
+    AnalysisOptions analysis; /* complete after parsing, but for the command's own options */
+} CommonOptions;
+
+typedef struct {
+    const char *parameters; /* what follows the options in the usage line */
+    const char *summary;
+    const char *formats;
+    const char *epilogue;
+    const GOptionEntry *entries; /* the command's own */
+} Usage;
+
+/* Afterwards `format` and `paths` are set. Exits after --help. */
+gboolean common_options_parse(CommonOptions *options, const Usage *usage, int argc, char **argv,
+                              GError **error);
+
+/* Exits after --help; the error says where to find that. */
+gboolean parse_arguments(GOptionContext *context, int argc, char **argv, GError **error);
+
+void common_options_clear(CommonOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CommonOptions, common_options_clear)
+
+/* What to call a path in a message. */
+const char *input_name(const char *path);

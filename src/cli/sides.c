@@ -1,0 +1,122 @@
+#include "sides.h"
+
+#include "evstats/error.h"
+#include "evstats/render.h"
+#include "options.h"
+#include "terminal.h"
+
+#include <string.h>
+
+typedef struct {
+    const AnalysisOptions *analysis;
+    GPtrArray *logs; /* of Run, as is `reports` */
+    GPtrArray *reports;
+} Side;
+
+static gboolean load_log(Side *side, const Source *source, const char *path, GError **error)
+{
+    g_autoptr(Report) report = analyse_log(source, side->analysis, error);
+    if (!report)
+        return FALSE;
+    for (guint i = 0; i < report->warnings->len; i++) {
+        const Warning *warning = &g_array_index(report->warnings, Warning, i);
+        if (!report->is_complete || !report->window_count)
+            print_warning(input_name(path), warning->message);
+    }
+    g_autoptr(json_t) json = render_json_summary(report);
+    Run *run = run_from_json(json, error);
+    if (run)
+        g_ptr_array_add(side->logs, run);
+    return run != NULL;
+}
+
+/* A file in a folder that makes no claim to be a report is passed over. */
+static gboolean load_report(Side *side, const Source *source, gboolean is_optional, GError **error)
+{
+    gsize length = MIN(source->size_bytes, MAX_STORED_REPORT_BYTES);
+    gsize head_bytes = is_optional && length < source->size_bytes ? 4096 : length;
+    if (!is_optional && length < source->size_bytes)
+        return FAIL(error, LIMIT, "it is no eventlog, and past the limit of %d MiB for a report",
+                    MAX_STORED_REPORT_BYTES >> 20);
+    g_autofree char *bytes = g_malloc0(head_bytes + 1);
+    if (!source_read(source, 0, bytes, head_bytes, error))
+        return FALSE;
+    if (is_optional && !run_is_claimed_by(bytes, head_bytes))
+        return TRUE;
+    if (head_bytes < length)
+        return FAIL(error, LIMIT, "it is past the limit of %d MiB for a report",
+                    MAX_STORED_REPORT_BYTES >> 20);
+    if (source->unpacking_fault)
+        return FAIL(error, INPUT, "cannot decompress it: %s", source->unpacking_fault);
+    Run *run = run_parse(bytes, length, error);
+    if (run)
+        g_ptr_array_add(side->reports, run);
+    return run != NULL;
+}
+
+static gboolean load_file(Side *side, const char *path, gboolean is_optional, GError **error)
+{
+    g_autoptr(GError) fault = NULL;
+    g_autoptr(Source) source = source_open(path, side->analysis->progress, &fault);
+    if (source && source_is_eventlog(source))
+        load_log(side, source, path, &fault);
+    else if (source)
+        load_report(side, source, is_optional, &fault);
+    else if (is_optional && fault->code == EVSTATS_ERROR_INPUT && !g_str_has_suffix(path, ".json"))
+        return TRUE;
+    if (!fault)
+        return TRUE;
+    g_propagate_prefixed_error(error, g_steal_pointer(&fault), "%s: ", input_name(path));
+    return FALSE;
+}
+
+static int by_name(gconstpointer a, gconstpointer b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* A file that is named like a log has to be one: else a failed run would go unnoticed. */
+static gboolean load_folder(Side *side, const char *folder, GError **error)
+{
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, error);
+    if (!entries)
+        return FALSE;
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name; (name = g_dir_read_name(entries));)
+        if (name[0] != '.')
+            g_ptr_array_add(names, g_strdup(name));
+    g_ptr_array_sort(names, by_name);
+
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
+        gboolean is_named_as_log =
+            g_regex_match_simple("\\.eventlog(\\.(gz|zst|xz|bz2))?$", path, G_REGEX_RAW, 0);
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+            !load_file(side, path, !is_named_as_log, error))
+            return FALSE;
+    }
+    return side->logs->len || side->reports->len ||
+           FAIL(error, INPUT, "%s: the folder holds no eventlog and no evstats report", folder);
+}
+
+static gboolean is_same_run(gconstpointer a, gconstpointer b)
+{
+    return runs_are_one(a, b);
+}
+
+GPtrArray *side_load(const char *path, const AnalysisOptions *analysis, GError **error)
+{
+    g_autoptr(GPtrArray) logs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
+    g_autoptr(GPtrArray) reports = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
+    Side side = {analysis, logs, reports};
+    if (!(g_file_test(path, G_FILE_TEST_IS_DIR) ? load_folder(&side, path, error)
+                                                : load_file(&side, path, FALSE, error)))
+        return NULL;
+
+    /* A log and its own report are one run; as two, they would make chance look significant. */
+    for (guint i = reports->len; i-- > 0;)
+        if (g_ptr_array_find_with_equal_func(logs, reports->pdata[i], is_same_run, NULL))
+            g_ptr_array_remove_index(reports, i);
+    g_ptr_array_extend_and_steal(logs, g_steal_pointer(&reports));
+    return g_steal_pointer(&logs);
+}

@@ -1,0 +1,15 @@
+/* What goes to standard error: errors, warnings and the progress bar. */
+#pragma once
+
+#include "evstats/report.h"
+
+#include <stdio.h>
+
+void print_error(const GError *error);
+/* `about` names the log among several, or is NULL. */
+void print_warning(const char *about, const char *message);
+
+/* Draws a bar once the work has taken a second; NULL unless standard error is a terminal. */
+ProgressFunc progress_bar(void);
+
+gboolean wants_colour(FILE *out);
