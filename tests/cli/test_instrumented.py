@@ -1,0 +1,392 @@
+"""withWindow and the probe: real programs are compiled and run, and evstats reads their logs."""
+import functools
+import os
+import re
+import shutil
+import subprocess
+from collections import defaultdict
+
+import pytest
+
+from harness import DATA, EVSTATS, ROOT, compile_haskell, report, run, samples, windows
+
+PROGRAMS = DATA / "programs" / "instrumented"
+RECORDED = DATA / "instrumented"
+CELL_BYTES = 40
+PAGES = 1000  # what touchPages in Calls.hs faults in
+FAULTS = {"EVSTATS_COUNTERS": "page-faults"}
+
+# A build is a program and its flags. "probe" stands for the probe and its linker options.
+BYTES = ("Bytes", "-threaded")
+BYTES_O0 = ("Bytes", "-O0")
+BYTES_PROBED = ("Bytes", "-O2", "-threaded", "probe")
+BYTES_PROBED_UNTHREADED = ("Bytes", "probe")
+CALLS = ("Calls", "-threaded", "probe")
+CALLS_UNTHREADED = ("Calls", "probe")
+
+
+def over(*builds):
+    return pytest.mark.parametrize("build", builds, ids=" ".join)
+
+
+def needs(program):
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not installed")
+
+
+def linker_options():
+    return run("instrument", "--ghc-options").stdout.split()
+
+
+@pytest.fixture(scope="module")
+def compiled(tmp_path_factory):
+    """Gives a build's executable, compiling it on first use."""
+    needs("ghc")
+
+    @functools.cache
+    def compile_once(build):
+        folder = tmp_path_factory.mktemp("build")
+        run("instrument", folder)
+        name, *flags = build
+        if "probe" in flags:
+            flags = flags[:-1] + ["evstats_probe.c", *linker_options()]
+        return compile_haskell(PROGRAMS / f"{name}.hs", folder, f"-i{PROGRAMS}", "-Wall",
+                               "-Werror", *flags)
+    return compile_once
+
+
+@pytest.fixture
+def play(compiled, tmp_path):
+    """Runs scenarios of a build. The result has stdout, stderr and log."""
+    def play_scenarios(build, *scenarios, rts=("-l",), env=None):
+        capabilities = ["-N2"] if "-threaded" in build else []
+        done = subprocess.run([compiled(build), *scenarios, "+RTS", *capabilities, *rts],
+                              cwd=tmp_path, capture_output=True, text=True, timeout=120,
+                              env={**os.environ, "EVSTATS_COUNTERS": "", **(env or {})})
+        assert done.returncode == 0, done.stderr
+        done.log = tmp_path / f"{build[0]}.eventlog"
+        return done
+    return play_scenarios
+
+
+@pytest.fixture
+def count_faults(play):
+    """Like play, with page faults counted. Skips where the kernel forbids that."""
+    def play_counting(build, *scenarios):
+        done = play(build, *scenarios, env=FAULTS)
+        if "not counting page-faults" in done.stderr:
+            pytest.skip(done.stderr.strip())
+        return done
+    return play_counting
+
+
+def sample_bytes(log):
+    """Each window's samples' bytes, with None for those that are not exact."""
+    by_window = defaultdict(list)
+    for row in samples(log):
+        by_window[row["window"]].append(int(row["alloc_bytes"]) if row["alloc_bytes"] else None)
+    return by_window
+
+
+def constant_bytes(log):
+    """Each window's bytes a sample, which must be exact and the same in all its samples."""
+    by_window = {}
+    for name, window in windows(log).items():
+        alloc = window["metrics"]["alloc"]
+        assert (alloc["source"], alloc["count"]) == ("counter", window["count"]), name
+        assert alloc["min"] == alloc["max"], name
+        by_window[name] = alloc["min"]
+    return by_window
+
+
+def assert_touched_pages_once(window):
+    faults = window["metrics"]["page_faults"]
+    assert (faults["source"], faults["count"]) == ("counter", window["count"])
+    assert PAGES <= faults["min"] <= faults["max"] < 1.1 * PAGES
+
+
+def probe_records(log):
+    return re.findall(rb"evs1[msfn] ", log.read_bytes())
+
+
+# Allocation
+
+@over(BYTES, BYTES_PROBED, BYTES_PROBED_UNTHREADED)
+def test_with_window_counts_every_cell_and_nothing_else(play, build):
+    log = play(build, "cells").log
+    assert constant_bytes(log) == {"small": 10_000 * CELL_BYTES, "large": 40_000 * CELL_BYTES}
+    assert windows(log)["large"]["count"] == 30
+    assert report(log)["log"]["gc"]["count"] > 0
+
+
+def test_with_window_counts_cells_for_an_unoptimised_caller(play):
+    found = sample_bytes(play(BYTES_O0, "cells").log)
+    assert min(found["large"]) - min(found["small"]) == 1_200_000
+
+
+@over(BYTES_PROBED, BYTES_PROBED_UNTHREADED)
+def test_probe_counts_every_cell_between_markers(play, build):
+    found = constant_bytes(play(build, "markers").log)
+    assert found["large"] - found["small"] == 1_200_000
+    assert found["small"] - 10_000 * CELL_BYTES in range(32)
+
+
+@over(BYTES_PROBED, BYTES_PROBED_UNTHREADED)
+def test_probe_counts_cells_between_messages(play, build):
+    log = play(build, "plain-cells").log
+    found = sample_bytes(log)
+    assert max(found["large"]) - max(found["small"]) == 1_200_000
+    # The END message's pinned buffer takes 8 bytes of padding, or not.
+    assert all(len(sizes) == 30 and max(sizes) - min(sizes) <= 8 for sizes in found.values())
+    assert windows(log)["large"]["metrics"]["cpu"]["source"] == "counter"
+
+
+@over(BYTES, BYTES_PROBED, BYTES_PROBED_UNTHREADED)
+def test_inner_windows_leave_the_outer_bytes_as_they_were(play, build):
+    found = constant_bytes(play(build, "nested", "inline").log)
+    assert {found[f"out{depth}"] for depth in range(4)} == {40_000 * CELL_BYTES}
+    assert found["inner"] == found["middle"] == 20_000 * CELL_BYTES
+    assert found["wrapped"] == found["bare"] == 2_000 * CELL_BYTES
+
+
+def test_inner_windows_cost_an_unoptimised_caller_only_their_arguments(play):
+    found = sample_bytes(play(BYTES_O0, "nested", "inline").log)
+    assert min(found["out0"]) == min(found["out1"]) == min(found["out3"])
+    assert 0 <= max(found["wrapped"]) - max(found["bare"]) < 200
+
+
+@over(BYTES_PROBED, BYTES_PROBED_UNTHREADED)
+def test_inner_windows_leave_a_probed_window_as_it_was(play, build):
+    found = sample_bytes(play(build, "plain-nested").log)
+    assert len({max(found[f"out{depth}"]) for depth in range(4)}) == 1
+
+
+@pytest.mark.parametrize("build, scenario", [(BYTES, "stack"), (BYTES_PROBED, "plain-stack")])
+def test_stack_chunks_count_as_the_runtime_counts_them(play, build, scenario):
+    done = play(build, scenario)
+    found = constant_bytes(done.log)
+    assert found["deep"] - found["flat"] == int(done.stdout) > 800_000
+
+
+@pytest.mark.parametrize("scenario, window", [("set-counter", "rset"), ("limit", "limit")])
+def test_with_window_gives_no_figure_when_the_counter_was_reset(play, scenario, window):
+    assert set(sample_bytes(play(BYTES, scenario).log)[window]) == {None}
+
+
+def test_probe_stays_exact_when_the_program_sets_the_counter(play):
+    found = sample_bytes(play(BYTES_PROBED, "plain-set-counter").log)
+    assert max(found["rset"]) == max(found["left"]) > 2_000 * CELL_BYTES
+
+
+# withWindow's behaviour
+
+@over(BYTES, BYTES_O0, BYTES_PROBED)
+def test_exceptions_close_the_window(play, build):
+    log = play(build, "exceptions").log
+    assert {(each["count"], each["unclosed"]) for each in windows(log).values()} == {(5, 0)}
+    found = constant_bytes(log)
+    for way in ("thrown", "killed"):
+        assert found[f"{way} large"] - found[f"{way} small"] == 1_200_000
+
+
+@pytest.mark.parametrize("rts", [["-l"], []])
+def test_with_window_keeps_the_masking_state_and_forces_only_the_head(play, rts):
+    assert play(BYTES, "semantics", rts=rts).stdout.splitlines() == [
+        "Unmasked", "MaskedInterruptible", "MaskedUninterruptible", "Left arithmetic overflow", "1"]
+
+
+def test_any_name_makes_a_window(play):
+    done = play(BYTES, "names")
+    found = constant_bytes(done.log)
+    assert list(found.values()) == [100 * CELL_BYTES] * 4
+    assert {"größe λ 窓 𝄞", "n" * 5000, "𝄞" * 16_000} < set(found)
+    assert "START:lone \ufffd".encode() in done.log.read_bytes()
+    assert done.stderr == ""
+
+
+# The probe and the world outside Haskell
+
+SCENARIOS = {
+    CALLS: ["unsafe", "safe", "sleep", "interruptible", "callback", "bound", "collect", "errno",
+            "binary", "storm"],
+    CALLS_UNTHREADED: ["unsafe", "safe", "callback", "collect", "errno", "binary", "storm"],
+}
+
+
+@over(CALLS, CALLS_UNTHREADED)
+def test_probe_measures_every_sample_of_every_scenario(play, build):
+    done = play(build, *SCENARIOS[build])
+    found = report(done.log)
+    assert found["log"]["complete"] and found["warnings"] == []
+    by_name = {window["name"]: window for window in found["windows"]}
+    assert set(SCENARIOS[build]) <= set(by_name)
+    assert by_name["storm"]["count"] == 20_000
+    for window in by_name.values():
+        for metric in (window["metrics"]["cpu"], window["metrics"]["alloc"]):
+            assert (metric["source"], metric["count"]) == ("counter", window["count"])
+
+
+@over(CALLS, CALLS_UNTHREADED)
+@pytest.mark.parametrize("rts", [[], ["-l-u"], ["-l-s"]], ids=str)
+def test_probe_is_idle_when_its_records_would_be_of_no_use(play, build, rts):
+    done = play(build, *SCENARIOS[build], rts=rts, env={"EVSTATS_COUNTERS": "nonsense"})
+    assert done.stderr == ""
+    assert done.log.exists() == bool(rts)
+    assert not (rts and probe_records(done.log))
+
+
+@pytest.mark.parametrize("build, scenarios", [
+    (CALLS, ["safe", "interruptible", "callback", "bound", "collect", "binary"]),
+    (BYTES_PROBED, ["names", "exceptions", "plain-nested"])])
+def test_ghc_events_reads_the_log(play, build, scenarios):
+    needs("ghc-events")
+    log = play(build, *scenarios, env=FAULTS).log
+    shown = subprocess.run(["ghc-events", "show", log], capture_output=True, check=True,
+                           env={**os.environ, "LC_ALL": "C.UTF-8"})
+    assert shown.stderr == b""
+    assert len(re.findall(rb"evs1[msfn] ", shown.stdout)) == len(probe_records(log)) > 100
+
+
+@over(CALLS, CALLS_UNTHREADED)
+def test_errno_survives(play, build):
+    assert play(build, "errno", env=FAULTS).stdout.split() == ["True", "True"]
+
+
+def test_a_sleeping_call_uses_no_cpu(play):
+    metrics = windows(play(CALLS, "sleep").log)["sleep"]["metrics"]
+    assert 0 < metrics["cpu"]["total"] < metrics["wall"]["total"] / 2
+
+
+@over(CALLS, CALLS_UNTHREADED)
+def test_foreign_calls_count_towards_their_thread(count_faults, build):
+    found = windows(count_faults(build, "unsafe", "safe").log)
+    assert_touched_pages_once(found["unsafe"])
+    assert_touched_pages_once(found["safe"])
+
+
+@over(CALLS, CALLS_UNTHREADED)
+def test_callbacks_and_collections_do_not_count_towards_their_caller(count_faults, build):
+    found = windows(count_faults(build, "callback", "collect").log)
+    assert found["callback"]["metrics"]["page_faults"]["min"] >= PAGES
+    assert found["callback"]["metrics"]["alloc"]["min"] > 100_000 * CELL_BYTES
+    for name in ("caller", "collect"):
+        assert found[name]["metrics"]["page_faults"]["max"] < PAGES / 10
+        assert found[name]["metrics"]["alloc"]["max"] < 100_000
+
+
+def test_os_threads_have_their_own_counters_and_close_them(count_faults):
+    done = count_faults(CALLS, "bound")
+    assert_touched_pages_once(windows(done.log)["bound"])
+    assert int(done.stdout) < 10  # of 50 threads; the runtime's spare workers stay
+
+
+@over(CALLS, CALLS_UNTHREADED)
+def test_a_forked_child_counts_for_itself(count_faults, build):
+    log = count_faults(build, "fork").log
+    [child_log] = log.parent.glob("Calls.*.eventlog")
+    assert_touched_pages_once(windows(child_log)["child"])
+    assert windows(log)["parent"]["metrics"]["page_faults"]["max"] < PAGES
+
+
+def test_a_log_begun_in_mid_run_names_its_counters_again(count_faults):
+    log = count_faults(CALLS, "restart").log
+    [second_log] = log.parent.glob("Calls.*.eventlog")
+    assert_touched_pages_once(windows(log)["first log"])
+    assert list(windows(second_log)) == ["second log"]
+    assert probe_records(second_log)[0] == b"evs1n "
+
+
+@pytest.mark.xfail(strict=True, reason="slices before the first record make evstats ignore records")
+def test_a_log_begun_in_mid_run_has_exact_figures(count_faults):
+    [second_log] = count_faults(CALLS, "restart").log.parent.glob("Calls.*.eventlog")
+    assert_touched_pages_once(windows(second_log)["second log"])
+
+
+def test_a_counter_that_cannot_be_opened_gets_one_message(play):
+    asked = ["instructions", "nonsense", "page-faults", "context-switches"]
+    done = play(CALLS, "safe", "bound", env={"EVSTATS_COUNTERS": ",".join(asked)})
+    refused = re.findall(r"evstats probe: not counting (\S+): .+", done.stderr)
+    assert len(refused) == len(done.stderr.splitlines()) and "nonsense" in refused
+    assert len(refused) == len(set(refused))
+    metrics = windows(done.log)["bound"]["metrics"]
+    assert metrics["cpu"]["count"] == 50
+    assert ("page_faults" in metrics) == ("page-faults" not in refused)
+    assert not {name.replace("-", "_") for name in refused} & set(metrics)
+
+
+# The manual's recipes, run as they are written
+
+def manual_block(language, containing):
+    manual = (ROOT / "docs" / "exact-figures.md").read_text()
+    [block] = [text for text in re.findall(rf"```{language}\n(.*?)```", manual, re.S)
+               if containing in text]
+    return block
+
+
+def follow_recipe(folder, commands):
+    """Runs the manual's commands on its example program, and checks the log."""
+    (folder / "Main.hs").write_text(manual_block("haskell", "main ="))
+    (folder / "bin").mkdir()
+    (folder / "bin" / "evstats").symlink_to(EVSTATS)
+    (folder / "config").touch()  # names no package server
+    subprocess.run(["sh", "-ec", commands], cwd=folder, check=True, timeout=300,
+                   env={**os.environ, "PATH": f"{folder / 'bin'}:{os.environ['PATH']}",
+                        "CABAL_DIR": str(folder), "CABAL_CONFIG": str(folder / "config")})
+    window = windows(folder / "app.eventlog")["digits"]
+    assert window["count"] == 100
+    assert window["metrics"]["alloc"]["source"] == "counter"
+    return window
+
+
+@pytest.mark.parametrize("recipe, cpu_source", [("Main.hs -o app", "scheduler"),
+                                                ("Main.hs evstats_probe.c", "counter")])
+def test_ghc_recipe(tmp_path, recipe, cpu_source):
+    needs("ghc")
+    window = follow_recipe(tmp_path, manual_block("sh", recipe))
+    assert window["metrics"]["cpu"]["source"] == cpu_source
+
+
+def test_cabal_recipe(tmp_path):
+    needs("ghc")
+    needs("cabal")
+    (tmp_path / "app.cabal").write_text(manual_block("cabal", "executable"))
+    window = follow_recipe(tmp_path, manual_block("sh", "cabal run"))
+    assert window["metrics"]["cpu"]["source"] == "counter"
+
+
+# Logs of record format 1, which every release must go on reading
+
+def test_recorded_with_window():
+    assert constant_bytes(RECORDED / "with-window.eventlog") == {
+        "bare": 80_000, "wrapped": 80_000, "first": 40_000, "second 0": 40_000,
+        "thrown small": 400_000, "thrown large": 1_600_000,
+        "killed small": 400_000, "killed large": 1_600_000}
+
+
+@pytest.mark.parametrize("name, marker_bytes", [("probe-N2", 0), ("probe-ghc-8.10.7", 16)])
+def test_recorded_probe(name, marker_bytes):
+    assert constant_bytes(RECORDED / f"{name}.eventlog") == {
+        "small": 400_000 + marker_bytes, "large": 1_600_000 + marker_bytes}
+
+
+def test_recorded_probe_around_with_window():
+    found = constant_bytes(RECORDED / "probe-and-with-window.eventlog")
+    assert found["deep"] - found["flat"] == 819_200
+    assert found["wrapped"] == found["bare"] == 80_000
+
+
+def test_recorded_counters():
+    found = windows(RECORDED / "probe-counters.eventlog")
+    assert_touched_pages_once(found["safe"])
+    assert found["caller"]["metrics"]["page_faults"]["max"] < 10
+    assert found["safe"]["metrics"]["minor_faults"] == found["safe"]["metrics"]["page_faults"]
+
+
+def test_demo_log_has_exact_bytes_and_outliers():
+    found = windows(DATA / "demo.eventlog")
+    assert {name: window["count"] for name, window in found.items()} == {
+        "request": 300, "parse": 300}
+    alloc = found["parse"]["metrics"]["alloc"]
+    assert (alloc["source"], alloc["outliers"]["count"]) == ("counter", 5)
+    assert {row["label"] for row in found["request"]["threads"]} == {
+        "worker-1", "worker-2", "worker-3"}
