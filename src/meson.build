@@ -31,6 +31,7 @@ core_sources = files(
   'analysis/slowest.c',
   'analysis/stacks.c',
   'analysis/summary.c',
+  'analysis/thread_table.c',
   'analysis/threads.c',
   'analysis/tracks.c',
   'analysis/waits.c',

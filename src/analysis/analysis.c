@@ -37,7 +37,6 @@ static Report *report_new(const AnalysisOptions *options, Stacks *stacks)
     analysis->wants_visits = options->wants_concurrent;
     analysis->wants_extras = options->wants_concurrent || stacks;
     analysis->stacks = stacks;
-    analysis->finished_tids = g_new0(guint32, REMEMBERED_FINISHES);
     analysis->dropped_threads = g_ptr_array_new_with_free_func(g_free);
     bounds_init(analysis);
     return report;
@@ -51,7 +50,6 @@ void report_free(Report *report)
     g_clear_pointer(&analysis->ranking, g_array_unref);
     g_ptr_array_unref(analysis->dropped_threads);
     g_ptr_array_unref(analysis->row_policy.label_tables);
-    g_free(analysis->finished_tids);
     marker_reader_free(analysis->markers);
     pool_clear(&analysis->pool);
     g_free(analysis);

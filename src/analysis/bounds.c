@@ -9,6 +9,7 @@
 /* An epoch's end visits this many older open STARTs per thread; windows of the rest do without
  * their joint range. */
 #define MAX_VISITED_OPENS 64
+#define FEW_THREADS 1000
 #define TAINT (G_GUINT64_CONSTANT(1) << 32)
 /* More than this between two collections is damage, and would overflow the sums. */
 #define MAX_INTERVAL_BYTES (G_GUINT64_CONSTANT(1) << 44)
@@ -303,7 +304,8 @@ void bounds_read(Analysis *analysis, const Event *heap_allocated)
 gboolean bounds_release_thread(Analysis *analysis, Thread *thread)
 {
     Epoch *epoch = &analysis->epoch;
-    if (thread->lanes && thread->low_bytes > 0)
+    /* Among very many threads, only those wait whose range could be tight. */
+    if (thread->lanes && (thread->low_bytes > 0 || analysis->finish_count <= FEW_THREADS))
         return FALSE;
     set_thread_range(thread);
     if (thread->lanes) {

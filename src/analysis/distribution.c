@@ -1,6 +1,8 @@
 #include "distribution.h"
 
-#define MAX_CHUNKS 128
+#define MAX_CHUNKS 32
+#define BUCKET_BITS 6
+#define BUCKETS_PER_PAGE 16
 #define PAGE_COUNT (((64 - BUCKET_BITS + 1) << BUCKET_BITS) / BUCKETS_PER_PAGE)
 /* Just under 1%, and over half a bucket's width. */
 #define TOLERANCE_DIVISOR 104
@@ -12,37 +14,43 @@ typedef struct {
     Sums sums;
 } Bin;
 
-static void add_to_histogram(Sums **pages, Pool *pool, guint64 value)
+static inline guint bucket_of(guint64 value)
+{
+    guint shift = 63 - BUCKET_BITS - (guint)__builtin_clzll(value | 1 << BUCKET_BITS);
+    return (shift << BUCKET_BITS) + (guint)(value >> shift);
+}
+
+static inline void add_to_histogram(Sums **pages, Pool *pool, guint64 value)
 {
     guint bucket = bucket_of(value);
     Sums **page = &pages[bucket / BUCKETS_PER_PAGE];
-    if (!*page)
+    if (G_UNLIKELY(!*page))
         *page = pool_keep(pool, BUCKETS_PER_PAGE * sizeof(Sums));
     sums_add(&(*page)[bucket % BUCKETS_PER_PAGE], value);
 }
 
-static void become_histogram(Distribution *distribution, Pool *pool)
+/* All chunks must be full. Doing many at a time lets the waits for their buckets overlap. */
+static void empty_chunks(Distribution *distribution, Pool *pool)
 {
-    Sums **pages = pool_keep(pool, PAGE_COUNT * sizeof(Sums *));
-    guint first = distribution->room;
-    for (Chunk *chunk = distribution->newest, *older; chunk; chunk = older, first = 0) {
-        for (guint i = first; i < VALUES_PER_CHUNK; i++)
-            add_to_histogram(pages, pool, chunk->values[i]);
-        older = chunk->older;
+    while (distribution->newest) {
+        Chunk *chunk = distribution->newest;
+        for (guint i = 0; i < VALUES_PER_CHUNK; i++)
+            add_to_histogram(distribution->pages, pool, chunk->values[i]);
+        distribution->newest = chunk->older;
         POOL_FREE(pool, chunk);
     }
-    *distribution = (Distribution){.pages = pages, .is_histogram = TRUE};
 }
 
 G_GNUC_NO_INLINE void distribution_add_slowly(Distribution *distribution, Pool *pool, guint64 value)
 {
-    if (!distribution->is_histogram &&
-        (value > G_MAXUINT32 || distribution->chunk_count == MAX_CHUNKS))
-        become_histogram(distribution, pool);
-    if (distribution->is_histogram) {
+    if (!distribution->pages && (value > G_MAXUINT32 || distribution->chunk_count == MAX_CHUNKS))
+        distribution->pages = pool_keep(pool, PAGE_COUNT * sizeof(Sums *));
+    if (value > G_MAXUINT32) {
         add_to_histogram(distribution->pages, pool, value);
         return;
     }
+    if (distribution->pages)
+        empty_chunks(distribution, pool);
     Chunk *chunk = pool_take(pool, sizeof(Chunk));
     chunk->older = distribution->newest;
     distribution->newest = chunk;
@@ -51,44 +59,81 @@ G_GNUC_NO_INLINE void distribution_add_slowly(Distribution *distribution, Pool *
     chunk->values[distribution->room] = (guint32)value;
 }
 
-static int compare_bins(gconstpointer a, gconstpointer b)
+/* Shell sort: there are at most a few thousand, and qsort() takes several times as long. */
+static void sort_values(guint32 *values, guint count)
 {
-    guint64 a_low = ((const Bin *)a)->low;
-    guint64 b_low = ((const Bin *)b)->low;
-    return (a_low > b_low) - (a_low < b_low);
-}
-
-static void list_values(const Distribution *distribution, GArray *bins)
-{
-    guint first = distribution->room;
-    for (const Chunk *chunk = distribution->newest; chunk; chunk = chunk->older, first = 0) {
-        for (guint i = first; i < VALUES_PER_CHUNK; i++) {
-            Bin bin = {.low = chunk->values[i], .high = chunk->values[i]};
-            sums_add(&bin.sums, bin.low);
-            g_array_append_val(bins, bin);
+    static const guint gaps[] = {301, 132, 57, 23, 10, 4, 1};
+    for (gsize round = 0; round < G_N_ELEMENTS(gaps); round++) {
+        guint gap = gaps[round];
+        for (guint i = gap; i < count; i++) {
+            guint32 value = values[i];
+            guint place = i;
+            for (; place >= gap && values[place - gap] > value; place -= gap)
+                values[place] = values[place - gap];
+            values[place] = value;
         }
     }
-    g_array_sort(bins, compare_bins);
 }
 
-static void list_buckets(const Distribution *distribution, GArray *bins)
+#define MAX_VALUES (2 * MAX_CHUNKS * VALUES_PER_CHUNK)
+
+/* The samples that are not in a histogram, rising. */
+static guint list_values(Shape shape, guint32 *values)
 {
-    for (guint bucket = 0; bucket < PAGE_COUNT * BUCKETS_PER_PAGE; bucket++) {
-        const Sums *page = distribution->pages[bucket / BUCKETS_PER_PAGE];
-        if (!page || !page[bucket % BUCKETS_PER_PAGE].count)
-            continue;
-        guint shift = MAX(bucket >> BUCKET_BITS, 1) - 1;
-        Bin bin = {.low = (guint64)(bucket - (shift << BUCKET_BITS)) << shift,
-                   .sums = page[bucket % BUCKETS_PER_PAGE]};
-        bin.high = bin.low + (G_GUINT64_CONSTANT(1) << shift) - 1;
-        g_array_append_val(bins, bin);
+    guint count = 0;
+    for (int part = 0; part < 2 && shape.parts[part]; part++) {
+        guint first = shape.parts[part]->room;
+        for (const Chunk *chunk = shape.parts[part]->newest; chunk; chunk = chunk->older, first = 0)
+            for (guint i = first; i < VALUES_PER_CHUNK; i++)
+                values[count++] = chunk->values[i];
     }
+    sort_values(values, count);
+    return count;
 }
 
-static GArray *list_bins(const Distribution *distribution)
+static const Sums *page_of(const Distribution *distribution, guint page)
 {
-    GArray *bins = g_array_new(FALSE, FALSE, sizeof(Bin));
-    (distribution->is_histogram ? list_buckets : list_values)(distribution, bins);
+    return distribution && distribution->pages ? distribution->pages[page] : NULL;
+}
+
+static void add_bucket(GArray *bins, guint bucket, const Sums *sums)
+{
+    guint shift = MAX(bucket >> BUCKET_BITS, 1) - 1;
+    Bin bin = {.low = (guint64)(bucket - (shift << BUCKET_BITS)) << shift, .sums = *sums};
+    bin.high = bin.low + (G_GUINT64_CONSTANT(1) << shift) - 1;
+    g_array_append_val(bins, bin);
+}
+
+/* Rising, and apart from each other: buckets on the pages that exist, and else single values. */
+static GArray *list_bins(Shape shape)
+{
+    guint32 values[MAX_VALUES];
+    guint count = list_values(shape, values);
+    const guint32 *value = values;
+    GArray *bins = g_array_sized_new(FALSE, FALSE, sizeof(Bin), count);
+    gboolean has_pages = shape.parts[0]->pages || (shape.parts[1] && shape.parts[1]->pages);
+
+    for (guint page = 0; page < PAGE_COUNT && (has_pages || value < values + count); page++) {
+        const Sums *first = page_of(shape.parts[0], page);
+        const Sums *second = page_of(shape.parts[1], page);
+        Sums buckets[BUCKETS_PER_PAGE];
+        for (guint i = 0; i < BUCKETS_PER_PAGE && (first || second); i++) {
+            buckets[i] = first ? first[i] : (Sums){0};
+            if (second)
+                sums_merge(&buckets[i], &second[i]);
+        }
+        for (; value < values + count && bucket_of(*value) / BUCKETS_PER_PAGE == page; value++) {
+            Bin single = {.low = *value, .high = *value};
+            sums_add(first || second ? &buckets[bucket_of(*value) % BUCKETS_PER_PAGE]
+                                     : &single.sums,
+                     *value);
+            if (single.sums.count)
+                g_array_append_val(bins, single);
+        }
+        for (guint i = 0; i < BUCKETS_PER_PAGE && (first || second); i++)
+            if (buckets[i].count)
+                add_bucket(bins, page * BUCKETS_PER_PAGE + i, &buckets[i]);
+    }
     return bins;
 }
 
@@ -113,9 +158,9 @@ static guint64 percentile(const GArray *bins, const Figure *figure, guint percen
     return CLAMP(typical_value(bin), figure->min, figure->max);
 }
 
-void distribution_describe(const Distribution *distribution, Figure *figure)
+void shape_describe(Shape shape, Figure *figure)
 {
-    g_autoptr(GArray) bins = list_bins(distribution);
+    g_autoptr(GArray) bins = list_bins(shape);
     figure->knows = KNOWS_SHAPE;
     figure->p50 = percentile(bins, figure, 50);
     figure->p90 = percentile(bins, figure, 90);
@@ -135,9 +180,9 @@ void distribution_describe(const Distribution *distribution, Figure *figure)
     figure->outliers.stddev_without = sums_stddev(&usual);
 }
 
-GArray *distribution_histogram(const Distribution *distribution)
+GArray *shape_histogram(Shape shape)
 {
-    g_autoptr(GArray) bins = list_bins(distribution);
+    g_autoptr(GArray) bins = list_bins(shape);
     GArray *histogram = g_array_sized_new(FALSE, FALSE, sizeof(HistogramBin), bins->len);
     for (guint i = 0; i < bins->len; i++) {
         const Bin *bin = &g_array_index(bins, Bin, i);

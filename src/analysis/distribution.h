@@ -9,10 +9,7 @@
 #include "moments.h"
 #include "pool.h"
 
-#define VALUES_PER_CHUNK 14
-#define BUCKET_BITS 6
-#define BUCKETS_PER_PAGE 16
-
+#define VALUES_PER_CHUNK 30
 typedef struct Chunk Chunk;
 struct Chunk {
     Chunk *older;
@@ -20,40 +17,28 @@ struct Chunk {
 };
 
 typedef struct {
-    union {
-        Chunk *newest;
-        Sums **pages;
-    };
-    guint16 chunk_count;
-    guint8 room; /* in the newest chunk, which fills from its end */
-    guint8 is_histogram;
+    Chunk *newest;
+    Sums **pages; /* of the histogram, or NULL */
+    guint32 room; /* in the newest chunk, which fills from its end */
+    guint32 chunk_count;
 } Distribution;
-
-static inline guint bucket_of(guint64 value)
-{
-    guint shift = 63 - BUCKET_BITS - (guint)__builtin_clzll(value | 1 << BUCKET_BITS);
-    return (shift << BUCKET_BITS) + (guint)(value >> shift);
-}
 
 void distribution_add_slowly(Distribution *distribution, Pool *pool, guint64 value);
 
 static inline void distribution_add(Distribution *distribution, Pool *pool, guint64 value)
 {
-    if (distribution->is_histogram) {
-        guint bucket = bucket_of(value);
-        Sums *page = distribution->pages[bucket / BUCKETS_PER_PAGE];
-        if (G_LIKELY(page)) {
-            sums_add(&page[bucket % BUCKETS_PER_PAGE], value);
-            return;
-        }
-    } else if (distribution->room && value <= G_MAXUINT32) {
+    if (G_LIKELY(distribution->room && value <= G_MAXUINT32))
         distribution->newest->values[--distribution->room] = (guint32)value;
-        return;
-    }
-    distribution_add_slowly(distribution, pool, value);
+    else
+        distribution_add_slowly(distribution, pool, value);
 }
 
-/* Takes a figure of the same samples from KNOWS_SPREAD to KNOWS_SHAPE. */
-void distribution_describe(const Distribution *distribution, Figure *figure);
+/* The samples of a metric may lie in two distributions; the second may be NULL. */
+typedef struct {
+    const Distribution *parts[2];
+} Shape;
 
-GArray *distribution_histogram(const Distribution *distribution);
+/* Takes a figure of the same samples from KNOWS_SPREAD to KNOWS_SHAPE. */
+void shape_describe(Shape shape, Figure *figure);
+
+GArray *shape_histogram(Shape shape);

@@ -150,11 +150,12 @@ static Knowledge wall_knowledge(const Window *window)
                                                                                   : KNOWS_TOTAL;
 }
 
-static const Distribution *distribution_behind(Analysis *analysis, const WindowReport *report,
-                                               guint metric)
+static Shape shape_behind(Analysis *analysis, const WindowReport *report, guint metric)
 {
-    return window_distribution(window_at(analysis, report->id), &analysis->pool,
-                               report->figures[metric].is_range ? METRIC_ALLOC_ESTIMATE : metric);
+    Window *window = window_at(analysis, report->id);
+    metric = report->figures[metric].is_range ? METRIC_ALLOC_ESTIMATE : metric;
+    return (Shape){{window_distribution(window, &analysis->pool, metric),
+                    metric < METRIC_ALLOC ? &window->unbroken : NULL}};
 }
 
 static void describe_window_figures(Analysis *analysis, const Window *window, WindowReport *report)
@@ -178,8 +179,7 @@ static void describe_window_figures(Analysis *analysis, const Window *window, Wi
 
     for (guint metric = 0; metric < METRIC_COUNT; metric++)
         if (report->figures[metric].knows == KNOWS_SPREAD)
-            distribution_describe(distribution_behind(analysis, report, metric),
-                                  &report->figures[metric]);
+            shape_describe(shape_behind(analysis, report, metric), &report->figures[metric]);
     if (window->has_guesses_across_threads)
         rows->wall_limit = KNOWS_COUNT;
 }
@@ -216,5 +216,5 @@ void window_report_clear(WindowReport *window)
 
 GArray *report_get_histogram(const Report *report, const WindowReport *window, Metric metric)
 {
-    return distribution_histogram(distribution_behind(report->analysis, window, metric));
+    return shape_histogram(shape_behind(report->analysis, window, metric));
 }

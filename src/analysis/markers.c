@@ -1,6 +1,7 @@
 #include "markers.h"
 
 #include "evstats/error.h"
+#include "idmap.h"
 
 #define EXAMPLE_BYTES 60
 #define EXAMPLES_AMONG_FIRST 1000
@@ -103,8 +104,7 @@ static gboolean parse_binary(Text *text, Event *event)
     if (text->end - bytes < BINARY_SPAN_HEAD_BYTES || memcmp(bytes, BINARY_SPAN_MAGIC, 3) != 0 ||
         (bytes[3] != BINARY_SPAN_BEGIN && bytes[3] != BINARY_SPAN_END))
         return FALSE;
-    memcpy(&event->value, bytes + 4, sizeof event->value);
-    event->value = GUINT64_FROM_LE(event->value);
+    event->value = GUINT64_FROM_LE(load_word(bytes + 4));
     event->kind = bytes[3] == BINARY_SPAN_BEGIN ? EVENT_START : EVENT_END;
     event->detail |= MARKER_HAS_ID | MARKER_IS_SPAN;
     *text = trim((Text){bytes + BINARY_SPAN_HEAD_BYTES, text->end});
@@ -117,8 +117,7 @@ static inline gboolean parse(const MarkerReader *reader, Text *text, Event *even
     if (G_UNLIKELY(event->detail == CHANNEL_BINARY))
         return parse_binary(text, event);
 
-    guint64 head;
-    memcpy(&head, text->start, sizeof head);
+    guint64 head = load_word(text->start);
     const Spelling *end = reader->spellings + reader->spelling_count;
     for (const Spelling *spelling = reader->spellings; spelling < end; spelling++) {
         if ((head & spelling->head_mask) != spelling->head ||
@@ -147,29 +146,87 @@ G_GNUC_NO_INLINE static void keep_example(MarkerReader *reader, const Message *m
         reader->examples[count] = g_steal_pointer(&example);
 }
 
+/* The message's slot among the known markers, or the free one for it; NULL if it is too long. */
+G_ALWAYS_INLINE static inline KnownMarker *look_up(MarkerReader *reader, const Message *message,
+                                                   guint64 *words)
+{
+    enum {
+        WORDS_BYTES = sizeof reader->known->words
+    };
+    static const guint64 ones_then_zeros[8] = {G_MAXUINT64, G_MAXUINT64, G_MAXUINT64, G_MAXUINT64};
+    if (message->length >= WORDS_BYTES)
+        return NULL;
+    const guint8 *mask = (const guint8 *)ones_then_zeros + WORDS_BYTES - message->length;
+    for (gsize i = 0; i < 4; i++)
+        words[i] = load_word(message->text + 8 * i) & load_word(mask + 8 * i);
+    words[3] |= GUINT64_TO_BE(message->length);
+
+    guint64 hash = ((words[0] + words[2]) * GOLDEN_RATIO + words[1] + words[3]) * GOLDEN_RATIO;
+    for (gsize place = hash >> (64 - KNOWN_MARKER_BITS);;
+         place = (place + 1) % G_N_ELEMENTS(reader->known)) {
+        KnownMarker *slot = &reader->known[place];
+        guint64 difference = (slot->words[0] ^ words[0]) | (slot->words[1] ^ words[1]) |
+                             (slot->words[2] ^ words[2]) | (slot->words[3] ^ words[3]);
+        if (G_LIKELY(!difference) || !slot->kind)
+            return slot;
+    }
+}
+
+static gboolean has_room_to_remember(const MarkerReader *reader)
+{
+    return reader->known_count < G_N_ELEMENTS(reader->known) / 4;
+}
+
+static void remember(MarkerReader *reader, const Message *message)
+{
+    KnownMarker marker = {.name = message->event->tid, .kind = message->event->kind};
+    KnownMarker *slot = look_up(reader, message, marker.words);
+    if (slot && !slot->kind) {
+        *slot = marker;
+        reader->known_count++;
+    }
+}
+
+/* Returns whether the message is a marker with a name, for which *query is then prepared. */
+G_GNUC_NO_INLINE static gboolean read_unknown(MarkerReader *reader, const Message *message,
+                                              NameQuery *query)
+{
+    Event *event = message->event;
+    Text text = {message->text, message->text + message->length};
+    if (!parse(reader, &text, event)) {
+        if (reader->other_messages++ < EXAMPLES_AMONG_FIRST)
+            keep_example(reader, message);
+        return FALSE;
+    }
+    event->tid = NO_NAME;
+    if (event->detail & MARKER_IS_SPAN && event->kind == EVENT_END)
+        return FALSE;
+    names_prepare(&reader->names, query, text.start, (gsize)(text.end - text.start));
+    return TRUE;
+}
+
 gboolean marker_reader_read(gpointer data, const Message *messages, gsize count, GError **error)
 {
     MarkerReader *reader = data;
     gsize named = 0;
     for (const Message *message = messages; message < messages + count; message++) {
-        Event *event = message->event;
-        Text text = {message->text, message->text + message->length};
-        if (!parse(reader, &text, event)) {
-            if (reader->other_messages++ < EXAMPLES_AMONG_FIRST)
-                keep_example(reader, message);
-        } else if (G_UNLIKELY(event->detail & MARKER_IS_SPAN) && event->kind == EVENT_END) {
-            event->tid = NO_NAME;
-        } else {
-            names_prepare(&reader->names, &reader->queries[named], text.start,
-                          (gsize)(text.end - text.start));
-            reader->named_events[named++] = event;
+        guint64 words[4];
+        const KnownMarker *known = look_up(reader, message, words);
+        if (G_LIKELY(known && known->kind && message->event->detail != CHANNEL_BINARY)) {
+            message->event->tid = known->name;
+            message->event->kind = known->kind;
+        } else if (read_unknown(reader, message, &reader->queries[named])) {
+            reader->named[named++] = message;
         }
     }
     for (gsize i = 0; i < named; i++) {
-        reader->named_events[i]->tid = names_intern(&reader->names, &reader->queries[i]);
-        if (G_UNLIKELY(reader->named_events[i]->tid == NO_NAME))
+        Event *event = reader->named[i]->event;
+        event->tid = names_intern(&reader->names, &reader->queries[i]);
+        if (event->tid == NO_NAME)
             return FAIL(error, LIMIT, "it is past the limit of %d distinct window names",
                         MAX_WINDOW_NAMES);
+        if (!(event->detail & MARKER_HAS_ID) && has_room_to_remember(reader))
+            remember(reader, reader->named[i]);
     }
     return TRUE;
 }

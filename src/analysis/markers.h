@@ -26,6 +26,14 @@ typedef struct {
     IdRule id_rule;
 } Spelling;
 
+/* A short marker without an id that was met before, with what it turned out to be. */
+typedef struct {
+    guint64 words[4]; /* its text, padded with zeros; the last byte is its length */
+    guint32 name;
+    guint8 kind; /* 0 in a free slot */
+} KnownMarker;
+
+#define KNOWN_MARKER_BITS 13
 #define MAX_SPELLINGS 10
 #define MAX_EXAMPLES 3
 
@@ -36,7 +44,9 @@ typedef struct {
     guint64 other_messages;
     char *examples[MAX_EXAMPLES + 1]; /* of those, distinct and shortened */
     NameQuery queries[MAX_MESSAGES];
-    Event *named_events[MAX_MESSAGES];
+    const Message *named[MAX_MESSAGES];
+    guint known_count;
+    KnownMarker known[1 << KNOWN_MARKER_BITS];
 } MarkerReader;
 
 MarkerReader *marker_reader_new(const char *start_prefix, const char *end_prefix);

@@ -12,13 +12,6 @@ void names_init(Names *names)
     names->slots = pool_keep(&names->pool, sizeof(NameKey) << FIRST_SLOT_BITS);
 }
 
-static inline guint64 load_word(const void *bytes)
-{
-    guint64 word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
 static inline void describe(NameQuery *query, const guint8 *bytes, gsize length)
 {
     static const guint64 ones_then_zeros[] = {G_MAXUINT64, G_MAXUINT64, 0, 0};

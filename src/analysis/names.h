@@ -35,6 +35,13 @@ typedef struct {
     const guint8 *bytes;
 } NameQuery;
 
+static inline guint64 load_word(const void *bytes)
+{
+    guint64 word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
 void names_init(Names *names);
 /* MESSAGE_PADDING bytes after the name must be readable. */
 void names_prepare(const Names *names, NameQuery *query, const guint8 *bytes, gsize length);

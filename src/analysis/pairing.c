@@ -60,20 +60,12 @@ static void add_extra(Analysis *analysis, Thread *writer, Open *open, const Even
         stacks_push(analysis, writer, open);
 }
 
-void pairing_start(Analysis *analysis, Thread *writer, const Event *marker)
+/* Sets up the START with the thread's clocks, but links it nowhere. */
+static inline void begin_open(Analysis *analysis, Thread *writer, const Event *marker, Open *open)
 {
-    if (G_UNLIKELY(analysis->open_count == MAX_OPEN_WINDOWS)) {
-        if (!analysis->error)
-            (void)FAIL(&analysis->error, LIMIT, "it is past the limit of %d windows open at once",
-                       MAX_OPEN_WINDOWS);
-        return;
-    }
-    Window *window = window_at(analysis, marker->tid);
-    Track *track = track_of(analysis, writer, window);
+    Track *track = track_of(analysis, writer, window_at(analysis, marker->tid));
     thread_read_clock(analysis, writer, marker->time_ns);
     settle_self(writer);
-
-    Open *open = pool_take(&analysis->pool, sizeof(Open));
     open->track = track;
     open->extra = NULL;
     open->ordinal = ++analysis->start_count;
@@ -85,13 +77,25 @@ void pairing_start(Analysis *analysis, Thread *writer, const Event *marker)
     open->is_guessed = FALSE;
     coverage_open(writer, open);
     bounds_open(analysis, writer, open);
+    track->has_started = TRUE;
+    track->open_count++;
+}
 
+void pairing_start(Analysis *analysis, Thread *writer, const Event *marker)
+{
+    if (G_UNLIKELY(analysis->open_count == MAX_OPEN_WINDOWS)) {
+        if (!analysis->error)
+            (void)FAIL(&analysis->error, LIMIT, "it is past the limit of %d windows open at once",
+                       MAX_OPEN_WINDOWS);
+        return;
+    }
+    Open *open = pool_take(&analysis->pool, sizeof(Open));
+    begin_open(analysis, writer, marker, open);
+    Track *track = open->track;
     chain_push(&writer->newest_open, &open->in_thread);
     chain_push(&track->newest_open, &open->in_track);
     if (!track->has_ended)
-        queue_push(&window->handoff_candidates, &open->for_handoff);
-    track->has_started = TRUE;
-    track->open_count++;
+        queue_push(&track->window->handoff_candidates, &open->for_handoff);
     analysis->open_count++;
     if (G_UNLIKELY(analysis->wants_extras || marker->detail & MARKER_HAS_ID))
         add_extra(analysis, writer, open, marker);
@@ -251,6 +255,20 @@ void pairing_end(Analysis *analysis, Thread *writer, const Event *marker, guint6
     thread_read_clock(analysis, writer, marker->time_ns);
     settle_self(writer);
     remove_open(analysis, open, samples_add(analysis, writer, open, marker->time_ns, exact_alloc));
+}
+
+void pairing_pair(Analysis *analysis, Thread *writer, const Event *start, const Event *end)
+{
+    Open open;
+    begin_open(analysis, writer, start, &open);
+    open.in_thread = (Link){.older = writer->newest_open};
+    if (!open.track->has_ended)
+        note_end(open.track);
+    thread_read_clock(analysis, writer, end->time_ns);
+    open.self_ns = writer->cpu_ns - writer->self_cpu_ns;
+    writer->self_cpu_ns = writer->cpu_ns;
+    samples_add(analysis, writer, &open, end->time_ns, 0);
+    open.track->open_count--;
 }
 
 void pairing_reject(Analysis *analysis, const Event *marker)

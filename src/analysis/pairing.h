@@ -6,6 +6,9 @@
 /* The writer is running, or is Analysis.nobody. */
 void pairing_start(Analysis *analysis, Thread *writer, const Event *marker);
 void pairing_end(Analysis *analysis, Thread *writer, const Event *marker, guint64 exact_alloc);
+/* Does the work of both for a START that is followed at once by its END, as short windows are.
+ * Not for markers with an id, nor if Analysis.wants_extras. */
+void pairing_pair(Analysis *analysis, Thread *writer, const Event *start, const Event *end);
 /* Counts a marker that cannot be paired. */
 void pairing_reject(Analysis *analysis, const Event *marker);
 

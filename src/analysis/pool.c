@@ -20,7 +20,7 @@ static void add_slab(Pool *pool, gsize at_least_bytes)
 #endif
 }
 
-gpointer pool_keep(Pool *pool, gsize bytes)
+G_GNUC_NO_INLINE gpointer pool_keep(Pool *pool, gsize bytes)
 {
     bytes = pool_grains(bytes) * POOL_GRAIN_BYTES;
     if (bytes > pool->fresh_bytes)
@@ -45,7 +45,14 @@ void pool_give_large(Pool *pool, gpointer memory)
     g_hash_table_remove(pool->large, memory);
 }
 
-gpointer pool_grow(Pool *pool, gpointer memory, gsize old_bytes, gsize new_bytes)
+/* Out of line, so that the C library clears it: the compiler's own code for a few hundred bytes is
+ * several times slower. */
+G_GNUC_NO_INLINE gpointer pool_take_zeroed(Pool *pool, gsize bytes)
+{
+    return memset(pool_take(pool, bytes), 0, bytes);
+}
+
+G_GNUC_NO_INLINE gpointer pool_grow(Pool *pool, gpointer memory, gsize old_bytes, gsize new_bytes)
 {
     guint8 *grown = pool_take(pool, new_bytes);
     if (memory)

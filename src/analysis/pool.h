@@ -64,7 +64,9 @@ static inline void pool_give(Pool *pool, gpointer memory, gsize bytes)
 /* Moves an array to more room, of which the new part is zeroed. */
 gpointer pool_grow(Pool *pool, gpointer memory, gsize old_bytes, gsize new_bytes);
 
-#define POOL_NEW0(pool, Type) ((Type *)memset(pool_take(pool, sizeof(Type)), 0, sizeof(Type)))
+gpointer pool_take_zeroed(Pool *pool, gsize bytes);
+
+#define POOL_NEW0(pool, Type) ((Type *)pool_take_zeroed(pool, sizeof(Type)))
 #define POOL_FREE(pool, object) pool_give(pool, object, sizeof *(object))
 
 /* Makes room for one more item in an array that has `count` and `capacity` beside it. */

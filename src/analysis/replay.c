@@ -134,7 +134,21 @@ static inline MessageState *message_state(Capability *capability)
     return G_LIKELY(capability->running) ? &capability->running->messages : &capability->messages;
 }
 
-static inline void replay_marker(Replay *replay, const Event *event)
+/* All that tells a marker from another, but for its id. */
+static inline guint64 identity_of(const Event *marker)
+{
+    return (guint64)marker->tid << 32 | (guint64)marker->kind << 8 | marker->detail;
+}
+
+static inline gboolean is_followed_by_end(const Replay *replay, const Event *start)
+{
+    const Event *next = start + 1;
+    return next < replay->end && next->kind == EVENT_END && next->tid == start->tid &&
+           next->stream == start->stream && !((start->detail | next->detail) & MARKER_HAS_ID);
+}
+
+/* Returns the last event that it dealt with. */
+static inline Event *replay_marker(Replay *replay, Event *event)
 {
     Analysis *analysis = replay->analysis;
     Capability *capability = &analysis->capabilities[event->stream];
@@ -143,21 +157,25 @@ static inline void replay_marker(Replay *replay, const Event *event)
 
     /* GHC logs its passes through both channels, one right after the other. */
     MessageState *state = message_state(capability);
-    guint64 marker = (guint64)event->tid << 32 | (guint64)event->kind << 8 | event->detail;
-    if (G_UNLIKELY((marker ^ state->last_marker) == (CHANNEL_EVENT ^ CHANNEL_MARKER)) &&
+    if (G_UNLIKELY((identity_of(event) ^ state->last_marker) == (CHANNEL_EVENT ^ CHANNEL_MARKER)) &&
         event->value == state->last_marker_id) {
         state->last_marker = 0;
-        return;
+        return event;
     }
     guint64 exact_alloc = state->exact_alloc;
-    *state = (MessageState){marker, event->value, 0};
-
-    if (G_UNLIKELY(!writer))
+    if (G_UNLIKELY(!writer)) {
         pairing_reject(analysis, event);
-    else if (event->kind == EVENT_START)
-        pairing_start(analysis, writer, event);
-    else
+    } else if (event->kind == EVENT_END) {
         pairing_end(analysis, writer, event, exact_alloc);
+    } else if (is_followed_by_end(replay, event) && capability->running &&
+               !analysis->wants_extras) {
+        pairing_pair(analysis, writer, event, event + 1);
+        event++;
+    } else {
+        pairing_start(analysis, writer, event);
+    }
+    *state = (MessageState){identity_of(event), event->value, 0};
+    return event;
 }
 
 static void replay_loss(Analysis *analysis, const Event *event)
@@ -277,23 +295,27 @@ static inline void prefetch_bytes(const void *memory, gsize bytes)
         __builtin_prefetch((const char *)memory + offset, 1);
 }
 
-/* First a coming START's window, and later, when that has arrived, what it points to. */
+static inline gboolean names_a_window(const Event *event)
+{
+    return (event->kind == EVENT_START || event->kind == EVENT_END) && event->tid != NO_NAME;
+}
+
+/* First a coming marker's window, and later, when that has arrived, what it points to. */
 static inline void prefetch_windows(const Replay *replay, const Event *event)
 {
     if (replay->end - event <= 2 * (gssize)PREFETCH_DISTANCE)
         return;
     const Event *soon = event + PREFETCH_DISTANCE;
     const Event *later = soon + PREFETCH_DISTANCE;
-    if (later->kind == EVENT_START)
+    if (names_a_window(later))
         prefetch_bytes(window_at(replay->analysis, later->tid), offsetof(Window, waits) + 64);
-    if (soon->kind == EVENT_START) {
+    if (names_a_window(soon)) {
         const Window *window = window_at(replay->analysis, soon->tid);
         if (!window->last_track || !window->slowest)
             return;
         prefetch_bytes(window->last_track, offsetof(Track, row.more) + 64);
         prefetch_bytes(window->slowest, 256);
-        prefetch_bytes(window->times[METRIC_WALL].newest, 1);
-        prefetch_bytes(window->times[METRIC_CPU].newest, 1);
+        prefetch_bytes(window->unbroken.newest, sizeof(Chunk));
     }
 }
 
@@ -308,7 +330,7 @@ __attribute__((flatten)) void replay_batch(Analysis *analysis, EventBatch *batch
         if (G_UNLIKELY(has_many_windows))
             prefetch_windows(&replay, event);
         if (event->kind == EVENT_START || event->kind == EVENT_END) {
-            replay_marker(&replay, event);
+            event = replay_marker(&replay, event);
         } else if (event->kind == EVENT_RUN || event->kind == EVENT_MIGRATE) {
             if (!replay_arrival(&replay, event))
                 continue;

@@ -75,6 +75,19 @@ static inline void add_value(Analysis *analysis, Window *window, Row *row, guint
     distribution_add(window_distribution(window, &analysis->pool, metric), &analysis->pool, value);
 }
 
+static inline void add_times(Analysis *analysis, Window *window, Row *row, guint64 wall_ns,
+                             guint64 cpu_ns)
+{
+    moments_add(&row->times[METRIC_WALL], wall_ns);
+    moments_add(&row->times[METRIC_CPU], cpu_ns);
+    if (wall_ns == cpu_ns) {
+        distribution_add(&window->unbroken, &analysis->pool, wall_ns);
+    } else {
+        distribution_add(&window->times[METRIC_WALL], &analysis->pool, wall_ns);
+        distribution_add(&window->times[METRIC_CPU], &analysis->pool, cpu_ns);
+    }
+}
+
 /* waits is NULL for a sample that ran throughout. */
 G_ALWAYS_INLINE static inline Row *book(Analysis *analysis, const Open *open, Sample *sample,
                                         const Waits *waits, guint64 exact_alloc)
@@ -91,8 +104,8 @@ G_ALWAYS_INLINE static inline Row *book(Analysis *analysis, const Open *open, Sa
     row->count++;
     guint rest = measurement->known;
     if (G_LIKELY((rest & TIMES_MASK) == TIMES_MASK)) {
-        add_value(analysis, window, row, METRIC_WALL, measurement->values[METRIC_WALL]);
-        add_value(analysis, window, row, METRIC_CPU, measurement->values[METRIC_CPU]);
+        add_times(analysis, window, row, measurement->values[METRIC_WALL],
+                  measurement->values[METRIC_CPU]);
         rest &= ~TIMES_MASK;
     }
     for (; rest; rest &= rest - 1) {

@@ -12,8 +12,8 @@
 #include "idmap.h"
 #include "markers.h"
 #include "rows.h"
+#include "thread_table.h"
 
-typedef struct Thread Thread;
 typedef struct Track Track;
 typedef struct Window Window;
 typedef struct Counters Counters;
@@ -118,6 +118,7 @@ struct Window {
     guint8 has_guess_filtered_out;
     /* samples.c */
     guint64 self_ns;
+    Distribution unbroken; /* of samples whose wall and cpu are one, and not in `times` */
     Distribution times[METRIC_ALLOC];
     guint64 slowest_floor;
     JointBounds bounds;
@@ -232,7 +233,6 @@ typedef struct {
 } Epoch;
 
 #define WINDOWS_PER_PAGE 64
-#define REMEMBERED_FINISHES 65536
 #define MAX_FILTER_EXAMPLES 8
 
 struct Analysis {
@@ -261,11 +261,10 @@ struct Analysis {
     guint present_capabilities;
 
     /* threads.c */
-    IdMap threads;
-    Thread nobody;          /* writes the markers of a log without scheduler events */
-    guint32 *finished_tids; /* the latest, so that a late event does not revive one */
+    Thread nobody; /* writes the markers of a log without scheduler events */
     Label *last_label;
     guint64 slice_count;
+    guint64 finish_count;
     gboolean has_migrations;
     gboolean has_unordered_threads;
     guint64 unexplained_gaps;
@@ -307,6 +306,7 @@ struct Analysis {
 
     guint stream_limit; /* no thread has run on this stream or a later one */
     Capability capabilities[MAX_STREAMS];
+    ThreadTable threads;
 };
 
 /* A capability together with its losses: a thread that was at home there before one no longer is.

@@ -9,16 +9,10 @@
 #include "tracks.h"
 #include "waits.h"
 
-/* The bits of a tid that its place among finished_tids does not tell, and never 0. */
-static guint32 finish_mark(guint32 tid)
-{
-    return tid / REMEMBERED_FINISHES + 1;
-}
-
 Thread *thread_get(Analysis *analysis, guint32 tid)
 {
     Thread *thread = thread_find(analysis, tid);
-    if (thread || analysis->finished_tids[tid % REMEMBERED_FINISHES] == finish_mark(tid))
+    if (thread || thread_table_has_finished(&analysis->threads, tid))
         return thread;
     if (G_UNLIKELY(analysis->threads.count == MAX_LIVE_THREADS)) {
         if (!analysis->error)
@@ -29,7 +23,7 @@ Thread *thread_get(Analysis *analysis, guint32 tid)
     thread = POOL_NEW0(&analysis->pool, Thread);
     thread->tid = thread->row.tid = tid;
     thread->row.thread_count = 1;
-    idmap_set(&analysis->threads, &analysis->pool, tid, thread);
+    thread_table_add(&analysis->threads, &analysis->pool, tid, thread);
     return thread;
 }
 
@@ -147,6 +141,7 @@ static void finish(Analysis *analysis, Thread *thread)
     concurrent_finish(analysis, thread);
     counters_finish(analysis, thread);
     thread->state = THREAD_FINISHED;
+    analysis->finish_count++;
     if (bounds_release_thread(analysis, thread))
         thread_retire(analysis, thread);
 }
@@ -183,18 +178,25 @@ void thread_stop(Analysis *analysis, const Event *event)
     waits_begin(analysis, thread, capability, event);
 
     if (event->detail == STOP_FINISHED) {
-        idmap_set(&analysis->threads, &analysis->pool, thread->tid, NULL);
-        analysis->finished_tids[thread->tid % REMEMBERED_FINISHES] = finish_mark(thread->tid);
+        thread_table_finish(&analysis->threads, &analysis->pool, thread->tid);
         finish(analysis, thread);
     }
+}
+
+static void visit_to_make_gap(gpointer thread, gpointer analysis)
+{
+    make_gap(analysis, thread);
+}
+
+static void visit_to_finish(gpointer thread, gpointer analysis)
+{
+    finish(analysis, thread);
 }
 
 void threads_lose_track(Analysis *analysis)
 {
     make_gap(analysis, &analysis->nobody);
-    for (guint32 place = 0; place < analysis->threads.capacity; place++)
-        if (analysis->threads.slots[place].value)
-            make_gap(analysis, analysis->threads.slots[place].value);
+    thread_table_visit(&analysis->threads, visit_to_make_gap, analysis);
 }
 
 void threads_finish_all(Analysis *analysis)
@@ -202,10 +204,6 @@ void threads_finish_all(Analysis *analysis)
     threads_lose_track(analysis);
     pairing_drop_orphans(analysis);
     tracks_detach(analysis, &analysis->nobody);
-    for (guint32 place = 0; place < analysis->threads.capacity; place++)
-        if (analysis->threads.slots[place].value)
-            finish(analysis, analysis->threads.slots[place].value);
-    idmap_clear(&analysis->threads, &analysis->pool);
-    g_free(analysis->finished_tids);
-    analysis->finished_tids = g_new0(guint32, REMEMBERED_FINISHES);
+    thread_table_visit(&analysis->threads, visit_to_finish, analysis);
+    thread_table_clear(&analysis->threads, &analysis->pool);
 }

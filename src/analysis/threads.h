@@ -5,7 +5,7 @@
 
 static inline Thread *thread_find(const Analysis *analysis, guint32 tid)
 {
-    return idmap_get(&analysis->threads, tid);
+    return thread_table_get(&analysis->threads, tid);
 }
 
 /* Makes the thread if it is new. NULL if it has finished, or if there are too many. */

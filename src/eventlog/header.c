@@ -52,17 +52,22 @@ static gboolean declare(Header *header, guint16 id, guint16 size)
     return id != ID_END_OF_LOG;
 }
 
-static gboolean fail_at(View *view, guint64 offset, GError **error)
+/* A header that ends early is cut, unless its closing tags are there after all. */
+static gboolean fail_at(View *view, guint64 part_start, guint64 offset, GError **error)
 {
+    guint64 size_bytes = view->source->size_bytes;
+    gboolean is_cut = offset + TAG_BYTES > size_bytes;
+    for (guint64 place = part_start; is_cut && place < size_bytes; place++)
+        is_cut = !view_matches(view, place, "hdredatb", 2 * (gsize)TAG_BYTES);
     if (!view_check(view, error))
         return FALSE;
-    if (!view_at(view, offset, TAG_BYTES))
+    if (is_cut)
         return FAIL(error, INPUT, "the log is cut inside its header, at byte %" G_GUINT64_FORMAT,
-                    view->source->size_bytes);
+                    size_bytes);
     return FAIL(error, INPUT,
-                "the header is damaged at byte %" G_GUINT64_FORMAT
+                "the header is damaged in the part that starts at byte %" G_GUINT64_FORMAT
                 " (a copy in text mode, as by git or FTP, can do that)",
-                offset);
+                part_start);
 }
 
 static gboolean skip_tags(View *view, guint64 *offset, const char *tags, gsize count)
@@ -73,7 +78,6 @@ static gboolean skip_tags(View *view, guint64 *offset, const char *tags, gsize c
     return TRUE;
 }
 
-/* Texts are short, so a wild length is damage here, and no sign of a cut further on. */
 static gboolean skip_text(View *view, guint64 *offset)
 {
     const guint8 *length = view_at(view, *offset, sizeof(guint32));
@@ -129,13 +133,12 @@ gboolean header_read(Header *header, View *view, guint64 *offset, GError **error
     if (!view_matches(view, *offset, HEADER_MAGIC, TAG_BYTES))
         *offset += BLOCK_MARKER_BYTES;
 
-    if (!skip_tags(view, offset, HEADER_MAGIC "hetb", 2))
-        return fail_at(view, *offset, error);
-    while (skip_tags(view, offset, "etb", 1))
-        if (!read_type(header, view, offset))
-            return fail_at(view, *offset, error);
-    if (!skip_tags(view, offset, "hetehdredatb", 3))
-        return fail_at(view, *offset, error);
+    guint64 part_start = *offset;
+    gboolean is_whole = skip_tags(view, offset, HEADER_MAGIC "hetb", 2);
+    while (is_whole && (part_start = *offset, skip_tags(view, offset, "etb", 1)))
+        is_whole = read_type(header, view, offset);
+    if (!is_whole || !skip_tags(view, offset, "hetehdredatb", 3))
+        return fail_at(view, part_start, *offset, error);
 
     header->has_shifted_stops = header_event_bytes(header, ID_USER_MARKER) != UNDECLARED_EVENT &&
                                 header_event_bytes(header, ID_STATUS_FIX) == UNDECLARED_EVENT;
