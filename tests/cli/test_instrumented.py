@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 from collections import defaultdict
+from statistics import mode
 
 import pytest
 
@@ -135,9 +136,9 @@ def test_probe_counts_every_cell_between_markers(play, build):
 def test_probe_counts_cells_between_messages(play, build):
     log = play(build, "plain-cells").log
     found = sample_bytes(log)
-    assert max(found["large"]) - max(found["small"]) == 1_200_000
-    # The END message's pinned buffer takes 8 bytes of padding, or not.
-    assert all(len(sizes) == 30 and max(sizes) - min(sizes) <= 8 for sizes in found.values())
+    assert mode(found["large"]) - mode(found["small"]) == 1_200_000
+    # Now and then the END message's pinned buffers take 8 bytes more or less of padding.
+    assert all(len(sizes) == 30 and max(sizes) - min(sizes) <= 16 for sizes in found.values())
     assert windows(log)["large"]["metrics"]["cpu"]["source"] == "counter"
 
 
@@ -158,14 +159,17 @@ def test_inner_windows_cost_an_unoptimised_caller_only_their_arguments(play):
 @over(BYTES_PROBED, BYTES_PROBED_UNTHREADED)
 def test_inner_windows_leave_a_probed_window_as_it_was(play, build):
     found = sample_bytes(play(build, "plain-nested").log)
-    assert len({max(found[f"out{depth}"]) for depth in range(4)}) == 1
+    assert len({mode(found[f"out{depth}"]) for depth in range(4)}) == 1
 
 
-@pytest.mark.parametrize("build, scenario", [(BYTES, "stack"), (BYTES_PROBED, "plain-stack")])
-def test_stack_chunks_count_as_the_runtime_counts_them(play, build, scenario):
+# The program's own figure includes the START message, whose pinned buffer may take padding.
+@pytest.mark.parametrize("build, scenario, padding_bytes",
+                         [(BYTES, "stack", 0), (BYTES_PROBED, "plain-stack", 8)])
+def test_stack_chunks_count_as_the_runtime_counts_them(play, build, scenario, padding_bytes):
     done = play(build, scenario)
     found = constant_bytes(done.log)
-    assert found["deep"] - found["flat"] == int(done.stdout) > 800_000
+    assert int(done.stdout) > 800_000
+    assert abs(found["deep"] - found["flat"] - int(done.stdout)) <= padding_bytes
 
 
 @pytest.mark.parametrize("scenario, window", [("set-counter", "rset"), ("limit", "limit")])
@@ -175,7 +179,7 @@ def test_with_window_gives_no_figure_when_the_counter_was_reset(play, scenario, 
 
 def test_probe_stays_exact_when_the_program_sets_the_counter(play):
     found = sample_bytes(play(BYTES_PROBED, "plain-set-counter").log)
-    assert max(found["rset"]) == max(found["left"]) > 2_000 * CELL_BYTES
+    assert mode(found["rset"]) == mode(found["left"]) > 2_000 * CELL_BYTES
 
 
 # withWindow's behaviour
