@@ -27,3 +27,29 @@ libraries = [
 subdir('src')
 
 evstats = executable('evstats', cli_sources, resources, dependencies: core, install: true)
+
+datadir = get_option('datadir')
+install_man('docs/evstats.1')
+install_data(
+  'docs/schemas/compare.schema.json',
+  'docs/schemas/report.schema.json',
+  install_dir: datadir / 'evstats' / 'schemas',
+)
+install_subdir(
+  'docs',
+  exclude_files: 'evstats.1',
+  install_dir: datadir / 'doc' / 'evstats',
+)
+install_data('CHANGELOG.md', 'LICENSE', 'README.md', install_dir: datadir / 'doc' / 'evstats')
+install_data(
+  'src/cli/completions/evstats.bash',
+  rename: 'evstats',
+  install_dir: datadir / 'bash-completion' / 'completions',
+)
+install_data('src/cli/completions/_evstats', install_dir: datadir / 'zsh' / 'site-functions')
+install_data(
+  'src/cli/completions/evstats.fish',
+  install_dir: datadir / 'fish' / 'vendor_completions.d',
+)
+
+subdir('tests')

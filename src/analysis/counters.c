@@ -63,12 +63,14 @@ static void end_slice(Analysis *analysis, Thread *thread, Counter counter)
         concurrent_end_slice(analysis, thread, counter, amount);
 }
 
-/* Sources never mix, so counters are taken up only if the scheduler's times are not in use. */
-static gboolean take_up_counters(Analysis *analysis)
+/* Sources never mix, so counters are taken up only before the first window. A log that was
+ * started in mid-run has a few slices before the probe's first record. */
+G_GNUC_NO_INLINE static gboolean take_up_counters(Analysis *analysis)
 {
-    if (!analysis->start_count && !analysis->slice_count)
-        analysis->has_counted_cpu = analysis->wants_extras = TRUE;
-    return analysis->has_counted_cpu;
+    if (analysis->start_count)
+        return FALSE;
+    threads_forget_slices(analysis);
+    return analysis->has_counted_cpu = analysis->wants_extras = TRUE;
 }
 
 void counters_add(Analysis *analysis, const Event *usage)

@@ -193,11 +193,17 @@ static Open *find_by_id(Analysis *analysis, const Thread *writer, const Event *m
 
 static Open *find_handoff(const Analysis *analysis, const Thread *writer, const Track *track)
 {
-    Link *oldest = track->window->handoff_candidates.oldest;
+    Window *window = track->window;
+    Link *oldest = window->handoff_candidates.oldest;
     if (!oldest || !writer->may_take_over || track->has_started || analysis->has_missed_events)
         return NULL;
     Open *open = LINKED(oldest, Open, for_handoff);
-    note_rival(open, LINKED(oldest->newer, Open, for_handoff));
+    const Open *rival = LINKED(oldest->newer, Open, for_handoff);
+    if (rival) {
+        window->last_contested_ordinal = analysis->start_count;
+        window->has_guesses_across_threads |= rival->track != open->track;
+    }
+    open->is_guessed = open->ordinal <= window->last_contested_ordinal;
     return open;
 }
 

@@ -128,6 +128,7 @@ struct Window {
     Waits waits;
     Distribution *more; /* METRIC_ALLOC to METRIC_ALLOC_ESTIMATE, or NULL */
     Queue handoff_candidates;
+    guint64 last_contested_ordinal; /* STARTs up to it were open at a handoff with a choice */
     guint64 unclosed, unopened;
     RowSet rows;
     RowSet *concurrent_rows;

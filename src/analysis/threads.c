@@ -193,6 +193,22 @@ static void visit_to_finish(gpointer thread, gpointer analysis)
     finish(analysis, thread);
 }
 
+static void forget_slices(gpointer data, G_GNUC_UNUSED gpointer unused)
+{
+    Thread *thread = data;
+    thread->cpu_ns = thread->row.count = 0;
+    thread->row.times[METRIC_CPU] = (Moments){0};
+}
+
+void threads_forget_slices(Analysis *analysis)
+{
+    thread_table_visit(&analysis->threads, forget_slices, NULL);
+    for (guint32 i = 0; i < analysis->epoch.runner_count; i++) /* some have finished */
+        forget_slices(analysis->epoch.runners[i], NULL);
+    row_set_drain(&analysis->thread_rows, NULL, &analysis->row_policy);
+    analysis->total_cpu_ns = analysis->slice_count = 0;
+}
+
 void threads_lose_track(Analysis *analysis)
 {
     make_gap(analysis, &analysis->nobody);

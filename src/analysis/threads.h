@@ -40,6 +40,8 @@ void thread_interrupt(Analysis *analysis, Thread *thread);
 
 gboolean thread_is_selected(const Analysis *analysis, const Row *row, const Label *label);
 
+/* Takes all slices so far out of the statistics. */
+void threads_forget_slices(Analysis *analysis);
 /* Every thread has a gap: logging was off. */
 void threads_lose_track(Analysis *analysis);
 /* Ends every thread, and drops every open START. */

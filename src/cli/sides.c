@@ -62,8 +62,11 @@ static gboolean load_file(Side *side, const char *path, gboolean is_optional, GE
         load_log(side, source, path, &fault);
     else if (source)
         load_report(side, source, is_optional, &fault);
-    else if (is_optional && fault->code == EVSTATS_ERROR_INPUT && !g_str_has_suffix(path, ".json"))
+    if (!source && is_optional && fault->code == EVSTATS_ERROR_INPUT) {
+        if (g_str_has_suffix(path, ".json"))
+            print_warning(path, fault->message);
         return TRUE;
+    }
     if (!fault)
         return TRUE;
     g_propagate_prefixed_error(error, g_steal_pointer(&fault), "%s: ", input_name(path));

@@ -300,7 +300,6 @@ def test_a_log_begun_in_mid_run_names_its_counters_again(count_faults):
     assert probe_records(second_log)[0] == b"evs1n "
 
 
-@pytest.mark.xfail(strict=True, reason="slices before the first record make evstats ignore records")
 def test_a_log_begun_in_mid_run_has_exact_figures(count_faults):
     [second_log] = count_faults(CALLS, "restart").log.parent.glob("Calls.*.eventlog")
     assert_touched_pages_once(windows(second_log)["second log"])

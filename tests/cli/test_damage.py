@@ -1,0 +1,203 @@
+"""Cut and damaged logs, and the oddities of old and new runtimes."""
+import random
+import struct
+from collections import Counter
+
+import pytest
+
+import synth
+from checks import warning_codes
+from harness import DATA, report, run, samples, windows
+from synth import END_MARKER, PROCESS, Log, block, fixed, header, one_thread, variable
+
+DAMAGED = DATA / "damaged"
+WHOLE = DATA / "stock" / "workers-N1.eventlog"
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "log.eventlog"
+
+
+def sample_set(log, **options):
+    return Counter((row["window"], row["tid"], row["start_ns"], row["wall_ns"], row["cpu_ns"])
+                   for row in samples(log, **options))
+
+
+@pytest.mark.parametrize("name, place", [("cut-inside-event", "cut at byte 30182"),
+                                         ("cut-after-run", "cut at byte 30191"),
+                                         ("unknown-id", "damaged at byte 30177")])
+def test_samples_before_the_damage_are_kept(name, place):
+    log = DAMAGED / f"{name}.eventlog"
+    assert samples(log, status=3) == samples(WHOLE)[:WHOLE.read_bytes()[:30177].count(b"END:")]
+    assert place in run(log, status=3).stderr
+    found = report(log, "--allow-partial")["log"]
+    assert (found["complete"], found["allocated"], found["gc"]) == (False, None, None)
+    assert (found["rts"] is not None) == (name == "unknown-id")
+
+
+@pytest.mark.parametrize("name, status, words", [
+    ("header-only.eventlog", 3, "never left the runtime's buffers"),
+    ("cut-inside-header.eventlog", 2, "cut inside its header"),
+    ("crlf.eventlog", 2, "header is damaged in the part that starts at byte 41"),
+    ("killed-N2.eventlog.zst", 3, "cut at byte 6294105"),
+])
+def test_message_names_the_cause(name, status, words):
+    assert words in run(DAMAGED / name, status=status).stderr
+
+
+def reblocked(log, rng):
+    """The real log's header, and its events in many small blocks, ordered as a runtime would."""
+    data = log.read_bytes()
+    start = data.index(b"datb") + 4
+    sizes, place = {}, 8
+    while data[place:place + 4] == b"etb\0":
+        id_, size, length = struct.unpack_from(">HHI", data, place + 4)
+        sizes[id_], place = size, place + 20 + length
+    copy, place = Log(), start
+    while data[place:place + 2] != END_MARKER:
+        id_, time, length = struct.unpack_from(">HQH", data, place)
+        end = place + (12 + length if sizes[id_] == synth.VARIABLE else 10 + sizes[id_])
+        if id_ == 18:
+            capability, = struct.unpack_from(">H", data, end - 2)
+        else:
+            copy.raw(time, data[place:end], capability)
+        place = end
+    return data[:start], sorted(copy.blocks(rng, 600), key=lambda each: each[14:22])
+
+
+@pytest.fixture(scope="module", params=["workers-N4", "warp-N2"])
+def blocks(request):
+    log = DATA / "stock" / f"{request.param}.eventlog"
+    return *reblocked(log, random.Random(1)), sample_set(log)
+
+
+def test_cuts_keep_nearly_all_that_is_right(blocks, path):
+    head, parts, whole = blocks
+    data = head + b"".join(parts)
+    capabilities = {part[22:24] for part in parts} - {END_MARKER}
+    for size in random.Random(2).sample(range(len(head), len(data)), 60):
+        path.write_bytes(data[:size])
+        found = sample_set(path, status=3)
+        assert not found - whole, f"cut at {size}"
+
+        horizons, place = dict.fromkeys(capabilities, 0), len(head)
+        for part in parts:
+            place += len(part)
+            if place <= size and part[22:24] in capabilities:
+                horizons[part[22:24]] = int.from_bytes(part[14:22], "big")
+        certain = [each for each in whole if int(each[2]) + int(each[3]) < min(horizons.values())]
+        assert all(each in found for each in certain), f"cut at {size}"
+
+
+@pytest.mark.parametrize("harm", ["event", "marker", "size", "deletion", "insertion", "zeros"])
+def test_reading_resumes_at_the_next_block(blocks, path, harm):
+    head, parts, whole = blocks
+    rng = random.Random(3)
+    large = [index for index, part in enumerate(parts[:-1])
+             if len(part) > 1000 and part[22:24] != END_MARKER]
+    for index in rng.sample(large, 6):
+        part = parts[index]
+        harmed = {"event": part[:24] + b"\x7f\x7f" + part[26:],
+                  "marker": b"\x7f\x7f" + part[2:],
+                  "size": part[:10] + struct.pack(">I", len(part) + 7) + part[14:],
+                  "deletion": part[:500] + part[777:],
+                  "insertion": part[:500] + b"\xee" * 301 + part[500:],
+                  "zeros": part[:500] + bytes(len(part) - 500)}[harm]
+        path.write_bytes(head + b"".join([*parts[:index], harmed, *parts[index + 1:]]) + END_MARKER)
+        found = sample_set(path, status=3)
+        assert not found - whole, f"block {index}"
+        assert sum(found.values()) > 0.6 * sum(whole.values())
+
+
+def test_wild_timestamp_is_damage_and_no_sample(path):
+    data = one_thread([10, 20, 30]).bytes()
+    path.write_bytes(data.replace(variable(19, 50, "END:w"), variable(19, 1 << 62, "END:w")))
+    assert [row["wall_ns"] for row in samples(path, status=3)] == ["10"]
+
+
+def body(log):
+    return b"".join(log.blocks())
+
+
+def total(path, **options):
+    return windows(path, **options)["w"]["metrics"]["cpu"]["total"]
+
+
+def test_unknown_types_and_grown_payloads_are_skipped(path):
+    log = Log({1: 9, 2: 6, 18: 14, 999: 5, 1000: synth.VARIABLE}).spawn(1, 1).say(10, "START:w")
+    log.event(999, 11, b"abcde").event(1000, 12, b"END:w").stop(20, 1).run(50, 1).say(55, "END:w")
+    assert total(log.save(path)) == 15
+
+
+def test_end_marker_inside_a_block(path):
+    path.write_bytes(header() + body(one_thread([7])) + block(PROCESS, 0, 99, END_MARKER))
+    assert total(path) == 7
+
+
+@pytest.mark.parametrize("stray", [b"", struct.pack(">HQIQH", 18, 5, 24 + len(header()), 9, PROCESS)],
+                         ids=["clean", "stray marker"])
+def test_restart_drops_windows_that_span_it(path, stray):
+    first = Log().spawn(1, 1).window(10, 17, "w").say(20, "START:w")
+    second = Log().say(500, "END:w").window(510, 515, "w").stop(520, 1)
+    path.write_bytes(stray + first.bytes() + stray + second.bytes())
+    found = windows(path)["w"]
+    assert (found["metrics"]["cpu"]["total"], found["unclosed"], found["unopened"]) == (12, 1, 1)
+
+
+def test_joined_runs_add_up(path):
+    path.write_bytes(WHOLE.read_bytes() * 2)
+    assert sample_set(path) == sample_set(WHOLE) + sample_set(WHOLE)
+    assert warning_codes(report(path)) == {"several_runs"}
+    assert report(path)["log"]["allocated"] == 2 * report(WHOLE)["log"]["allocated"]
+
+
+def test_events_outside_any_block(path):
+    loose = b"".join(data for _, data in Log().spawn(5, 2).window(6, 9, "w").stop(9, 2).streams[0])
+    path.write_bytes(header() + body(one_thread([7])) + loose + block(PROCESS, 0, 99, b"") + END_MARKER)
+    assert total(path) == 10
+
+
+def test_ghc_7_8_2_numbers_its_stops_otherwise(path):
+    log = Log().spawn(1, 1).say(10, "START:w").stop(20, 1, 13).run(50, 1).say(55, "END:w")
+    del log.sizes[59]
+    assert windows(log.save(path))["w"]["breakdown"]["stm"] == 30
+
+
+def wrapped(id_, payload, excess=0):
+    return struct.pack(">HQH", id_, 5, (len(payload) + excess) % 65536) + payload
+
+
+@pytest.mark.parametrize("sizes, event", [
+    ({}, wrapped(169, bytes(8) + b"name\0" * 6)),
+    ({}, wrapped(169, bytes(8) + b"name\0" * 6, excess=1)),
+    ({}, wrapped(169, bytes(8) + b"n" * 70000 + b"ame\0" * 6, excess=1)),
+    ({}, wrapped(30, bytes(4) + b"argument\0" * 20000)),
+    ({55: 14}, fixed(55, 5, bytes(18))),
+    ({201: 0}, fixed(201, 5, bytes(4))),
+    ({212: 32}, fixed(212, 5)),
+], ids=["IPE", "IPE one short", "IPE wrapped", "arguments wrapped", "55", "201", "212"])
+def test_known_size_defects(path, sizes, event):
+    process = block(PROCESS, 0, 99, event + variable(29, 6, bytes(4) + b"GHC-9") + event)
+    path.write_bytes(header({**synth.SIZES, **sizes}) + process + body(one_thread([7])) + END_MARKER)
+    found = report(path)["log"]
+    assert (found["rts"], found["events"], found["complete"]) == ("GHC-9", 8, True)
+
+
+def test_1024_capabilities_and_wild_thread_ids(path):
+    log = Log()
+    for on in range(1024):
+        tid = 0xFFFFFFFF - on * 65536
+        log.spawn(on + 1, tid, on).window(2000, 2000 + on, "w", on).stop(5000, tid, on=on)
+    assert total(log.save(path)) == sum(range(1024))
+    assert report(path)["log"]["capabilities"] == 1024
+
+
+def test_limit_on_capabilities(path):
+    assert "limit of 4096 capabilities" in run(Log().spawn(1, 1, 4096).save(path), status=2).stderr
+
+
+def test_limit_on_names(path):
+    events = b"".join(variable(19, 5, b"END:%x" % number) for number in range(2_000_001))
+    path.write_bytes(header() + block(0, 0, 9, events) + END_MARKER)
+    assert "limit of 2000000 distinct window names" in run(path, status=2).stderr

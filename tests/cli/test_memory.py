@@ -1,0 +1,39 @@
+"""Memory follows what is alive, not the length of the log."""
+import os
+import subprocess
+
+import pytest
+
+from harness import EVSTATS, windows
+from synth import FINISHED, Log
+
+THREADS = 150_000
+
+
+@pytest.fixture(scope="module")
+def swarm(tmp_path_factory):
+    """Inside one long window, threads with labels of their own that each leak a START."""
+    log = Log().spawn(1, 1).say(1, "START:main").stop(1, 1)
+    for tid in range(2, THREADS + 2):
+        now = 10 * tid
+        log.spawn(now, tid).label(now, tid, f"client-{tid}").window(now, now + tid % 7, "request")
+        log.say(now + 7, "START:leak").stop(now + 8, tid, FINISHED)
+    log.run(10 * THREADS + 90, 1).say(10 * THREADS + 90, "END:main")
+    return log.save(tmp_path_factory.mktemp("swarm") / "log")
+
+
+@pytest.mark.skipif(os.environ.get("EVSTATS_SANITIZERS", "none") != "none",
+                    reason="the sanitizers have memory of their own")
+@pytest.mark.parametrize("options", [["--json"], ["--concurrent"], ["-f", "samples"], ["-f", "html"],
+                                     ["-f", "trace"], ["-f", "folded"]], ids=" ".join)
+def test_finished_threads_fold_away(swarm, options):
+    done = subprocess.run(["time", "-f", "%M", EVSTATS, *options, swarm], check=True,
+                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    assert int(done.stderr.split()[-1]) < 64_000
+
+
+def test_folded_threads_are_all_counted(swarm):
+    found = windows(swarm, "--concurrent", "-n", "3")
+    assert found["leak"]["unclosed"] == THREADS
+    assert found["request"]["threads"][-1]["thread_count"] == THREADS - 3
+    assert sum(row["metrics"]["cpu"]["total"] for row in found["main"]["concurrent"]) == 8 * THREADS

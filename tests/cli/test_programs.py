@@ -1,0 +1,61 @@
+"""Programs that are compiled and run here, and whose truth is planted in them."""
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from checks import assert_breakdowns_add_up
+from harness import DATA, EVSTATS, ROOT, compile_haskell, record, report, windows
+
+PROGRAMS = DATA / "programs"
+pytestmark = pytest.mark.skipif(not shutil.which("ghc"), reason="needs ghc")
+
+
+def test_planted_waits(tmp_path):
+    program = compile_haskell(PROGRAMS / "Waits.hs", tmp_path, "-threaded")
+    found = report(record(program, tmp_path / "log", rts=["-N1"]))
+    assert_breakdowns_add_up(found)
+    assert {window["name"] for window in found["windows"]} == {"stm", "io", "blackhole", "runnable"}
+    for window in found["windows"]:
+        assert window["breakdown"][window["name"]] > 0.9 * window["metrics"]["wall"]["total"]
+
+
+@pytest.fixture(scope="module")
+def workers(tmp_path_factory):
+    return compile_haskell(PROGRAMS / "Workers.hs", tmp_path_factory.mktemp("workers"), "-threaded")
+
+
+@pytest.mark.parametrize("threads, jobs, size, rts", [
+    (1, 3, 500000, []), (4, 3, 400000, ["-N2"]), (3, 3, 100000, ["-N3", "-A64k"]),
+    (4, 200, 100, ["-N2"]), (2, 4, 200000, ["-N2", "-A16m"]),
+])
+def test_range_holds_the_true_allocation(workers, tmp_path, threads, jobs, size, rts):
+    alloc = windows(record(workers, tmp_path / "log", threads, jobs, size, rts=rts))["parse"]["metrics"]["alloc"]
+    cells_bytes, markers_bytes = threads * jobs * size * 40, threads * jobs * 3000
+    assert alloc["low"] <= cells_bytes + markers_bytes and cells_bytes <= alloc["high"]
+    if threads == 1:
+        assert alloc["avg"] == pytest.approx(size * 40, rel=0.06)
+    if size == 100:
+        assert alloc["avg"] is None
+
+
+def test_log_writes_are_named_among_the_slowest(tmp_path):
+    log = record(compile_haskell(PROGRAMS / "Tight.hs", tmp_path), tmp_path / "log", 1000000, 1)
+    window, = report(log)["windows"]
+    assert window["count"] == 1000000
+    assert any(each["breakdown"]["eventlog"] > 0.9 * each["metrics"]["wall"]
+               for each in window["slowest"])
+
+
+def test_gate_script_finds_the_slower_window(tmp_path):
+    stages = compile_haskell(PROGRAMS / "Stages.hs", tmp_path)
+    for name, percent in ("base", 100), ("head", 1000):
+        (tmp_path / name).write_text(f'#!/bin/sh\nexec "{stages}" {percent} "$@"\n')
+        (tmp_path / name).chmod(0o755)
+    done = subprocess.run([ROOT / "docs" / "gate.sh", tmp_path / "base", tmp_path / "head", "--json"],
+                          env={**os.environ, "EVSTATS": EVSTATS}, capture_output=True, cwd=tmp_path)
+    found = json.loads(done.stdout)
+    assert (done.returncode, found["base_runs"], found["head_runs"]) == (1, 5, 5)
+    assert (found["results"][0]["window"], found["results"][0]["verdict"]) == ("check", "regressed")

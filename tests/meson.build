@@ -1,0 +1,57 @@
+internals = declare_dependency(dependencies: core, include_directories: '../src')
+
+foreach name : ['bucket_error', 'cancellation', 'colliding_ids', 'far_tails', 'rounding']
+  program = executable(
+    'test_' + name,
+    'unit' / 'test_@0@.c'.format(name),
+    dependencies: internals,
+    build_by_default: false,
+  )
+  test(name, program, suite: 'unit', timeout: 300)
+endforeach
+
+foreach name : ['log', 'report']
+  target = ['fuzz' / 'fuzz_@0@.c'.format(name), resources]
+  program = executable(
+    'replay_' + name,
+    target,
+    'fuzz/replay.c',
+    dependencies: core,
+    build_by_default: false,
+  )
+  finds = meson.project_source_root() / 'test-data' / 'fuzz' / name
+  test('fuzz_' + name, program, args: finds, suite: 'unit', timeout: 300)
+  if get_option('fuzzers')
+    executable('fuzz_' + name, target, dependencies: core, link_args: '-fsanitize=fuzzer')
+  endif
+endforeach
+
+pytest = find_program('pytest-3', 'pytest', required: false, disabler: true)
+foreach name : [
+  'instrumented',
+  'compare',
+  'damage',
+  'formats',
+  'input_output',
+  'memory',
+  'page',
+  'pairing',
+  'patched',
+  'programs',
+  'properties',
+  'real_logs',
+]
+  test(
+    name,
+    pytest,
+    args: ['-q', '-p', 'no:cacheprovider', files('cli' / 'test_@0@.py'.format(name))],
+    env: {
+      'EVSTATS': evstats.full_path(),
+      'EVSTATS_SANITIZERS': get_option('b_sanitize'),
+      'PYTHONDONTWRITEBYTECODE': '1',
+    },
+    depends: evstats,
+    suite: 'cli',
+    timeout: 1800,
+  )
+endforeach
