@@ -17,11 +17,12 @@
 #define MAX_STREAMS (PROCESS_STREAM + 65)
 
 typedef enum {
-    EVENT_RUN,     /* tid */
-    EVENT_STOP,    /* tid, detail: StopReason */
-    EVENT_WAKEUP,  /* tid */
-    EVENT_CREATE,  /* tid */
-    EVENT_MIGRATE, /* tid, value: the stream it moves to */
+    EVENT_RUN,        /* tid */
+    EVENT_STOP,       /* tid, detail: StopReason */
+    EVENT_WAKEUP,     /* tid */
+    EVENT_CREATE,     /* tid */
+    EVENT_MIGRATE,    /* tid, value: the stream it moves to */
+    EVENT_SAME_LABEL, /* tid gets the text of this stream's last EVENT_LABEL */
     EVENT_GC_REQUEST,
     EVENT_GC_START,  /* value: its timestamp as logged, which may be before time_ns */
     EVENT_GC_END,    /* value: likewise */
@@ -93,10 +94,15 @@ typedef struct {
             guint32 length;
         } text;
     };
-    guint32 tid;
-    guint16 stream;
-    guint8 kind; /* EventKind */
-    guint8 detail;
+    union {
+        struct {
+            guint32 tid;
+            guint16 stream;
+            guint8 kind; /* EventKind */
+            guint8 detail;
+        };
+        guint64 head; /* all four, to be set or compared at once */
+    };
 } Event;
 
 typedef enum {

@@ -36,6 +36,7 @@ static Report *report_new(const AnalysisOptions *options, Stacks *stacks)
         filters->thread_globs || filters->from_ns > 0 || filters->to_ns != UNBOUNDED;
     analysis->wants_visits = options->wants_concurrent;
     analysis->wants_extras = options->wants_concurrent || stacks;
+    analysis->is_observed = options->observer.sample != NULL;
     analysis->stacks = stacks;
     analysis->dropped_threads = g_ptr_array_new_with_free_func(g_free);
     bounds_init(analysis);

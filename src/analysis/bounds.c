@@ -53,9 +53,12 @@ void bounds_touch_anew(Analysis *analysis, Thread *thread, guint stream)
     Epoch *epoch = &analysis->epoch;
     Capability *capability = &analysis->capabilities[stream];
     guint64 lane_bit = G_GUINT64_CONSTANT(1) << stream % LANE_COUNT;
-    analysis->stream_limit = MAX(analysis->stream_limit, stream + 1);
-    epoch->unread_capabilities += !capability->has_unread_alloc;
-    capability->has_unread_alloc = TRUE;
+    if (!capability->interval) {
+        analysis->stream_limit = MAX(analysis->stream_limit, stream + 1);
+        epoch->unread_capabilities++;
+        capability->interval = ++epoch->interval_count;
+    }
+    thread->interval = capability->interval;
     if (thread->lanes & lane_bit)
         return;
 
@@ -287,13 +290,13 @@ void bounds_read(Analysis *analysis, const Event *heap_allocated)
     capability->allocated_bytes = heap_allocated->value;
     report->allocated_bytes = add_totals(report->allocated_bytes, bytes);
     report->has_allocated = TRUE;
-    if (!capability->has_unread_alloc)
+    if (!capability->interval)
         return;
 
     epoch->bytes[heap_allocated->stream % LANE_COUNT] += bytes;
     if (capability->running && epoch->unread_capabilities > 1)
         return;
-    capability->has_unread_alloc = FALSE;
+    capability->interval = 0;
     if (--epoch->unread_capabilities > 0)
         return;
     end_epoch(analysis);

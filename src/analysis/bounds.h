@@ -18,8 +18,7 @@ void bounds_touch_anew(Analysis *analysis, Thread *thread, guint stream);
 /* The thread runs on this stream. */
 static inline void bounds_touch(Analysis *analysis, Thread *thread, guint stream)
 {
-    if (G_UNLIKELY(!(thread->lanes >> stream % LANE_COUNT & 1) ||
-                   !analysis->capabilities[stream].has_unread_alloc))
+    if (G_UNLIKELY(thread->interval != analysis->capabilities[stream].interval))
         bounds_touch_anew(analysis, thread, stream);
 }
 

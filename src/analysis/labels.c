@@ -2,17 +2,13 @@
 
 #include "names.h"
 
-Label *label_new(Pool *pool, Label *previous, const char *bytes, gsize length, char **globs)
+G_GNUC_NO_INLINE Label *label_new(Pool *pool, const char *bytes, gsize length, char **globs)
 {
-    if (previous && previous->is_verbatim && previous->length == length &&
-        memcmp(previous->text, bytes, length) == 0)
-        return label_ref(previous);
-
     g_autofree char *repaired = repair_text(bytes, length);
     if (repaired)
         length = strlen(repaired);
     Label *label = pool_take(pool, sizeof(Label) + length + 1);
-    *label = (Label){.references = 1, .length = (guint32)length, .is_verbatim = !repaired};
+    *label = (Label){.references = 1, .length = (guint32)length};
     memcpy(label->text, repaired ? repaired : bytes, length);
     label->text[length] = '\0';
 

@@ -15,12 +15,10 @@ typedef struct {
     guint32 length;
     Role role;
     gboolean is_selected; /* a --thread glob matches it */
-    gboolean is_verbatim; /* the text is as in the log */
     char text[];          /* valid UTF-8 */
 } Label;
 
-/* `previous` is reused if it has the same text, as it does on a server's many threads. */
-Label *label_new(Pool *pool, Label *previous, const char *bytes, gsize length, char **globs);
+Label *label_new(Pool *pool, const char *bytes, gsize length, char **globs);
 
 static inline Label *label_ref(Label *label)
 {

@@ -3,6 +3,7 @@
 #include "evstats/error.h"
 #include "idmap.h"
 
+#define MAX_KNOWN_BYTES (2 * sizeof(Words))
 #define EXAMPLE_BYTES 60
 #define EXAMPLES_AMONG_FIRST 1000
 
@@ -146,28 +147,33 @@ G_GNUC_NO_INLINE static void keep_example(MarkerReader *reader, const Message *m
         reader->examples[count] = g_steal_pointer(&example);
 }
 
-/* The message's slot among the known markers, or the free one for it; NULL if it is too long. */
-G_ALWAYS_INLINE static inline KnownMarker *look_up(MarkerReader *reader, const Message *message,
-                                                   guint64 *words)
+static inline Words load_words(const guint8 *bytes)
 {
-    enum {
-        WORDS_BYTES = sizeof reader->known->words
-    };
-    static const guint64 ones_then_zeros[8] = {G_MAXUINT64, G_MAXUINT64, G_MAXUINT64, G_MAXUINT64};
-    if (message->length >= WORDS_BYTES)
-        return NULL;
-    const guint8 *mask = (const guint8 *)ones_then_zeros + WORDS_BYTES - message->length;
-    for (gsize i = 0; i < 4; i++)
-        words[i] = load_word(message->text + 8 * i) & load_word(mask + 8 * i);
-    words[3] |= GUINT64_TO_BE(message->length);
+    Words words;
+    memcpy(&words, bytes, sizeof words);
+    return words;
+}
 
-    guint64 hash = ((words[0] + words[2]) * GOLDEN_RATIO + words[1] + words[3]) * GOLDEN_RATIO;
-    for (gsize place = hash >> (64 - KNOWN_MARKER_BITS);;
-         place = (place + 1) % G_N_ELEMENTS(reader->known)) {
+static inline gboolean is_memorable(const Message *message)
+{
+    return message->length <= MAX_KNOWN_BYTES && message->event->detail != CHANNEL_BINARY;
+}
+
+/* The message's slot among the known markers, or the free one for it. It must not be too long. */
+G_ALWAYS_INLINE static inline KnownMarker *look_up(MarkerReader *reader, const Message *message,
+                                                   Words *words)
+{
+    static const guint64 ones_then_zeros[8] = {G_MAXUINT64, G_MAXUINT64, G_MAXUINT64, G_MAXUINT64};
+    const guint8 *mask = (const guint8 *)ones_then_zeros + MAX_KNOWN_BYTES - message->length;
+    words[0] = load_words(message->text) & load_words(mask);
+    words[1] = load_words(message->text + sizeof(Words)) & load_words(mask + sizeof(Words));
+    Words sum = words[0] + words[1];
+    gsize place = (sum[0] * GOLDEN_RATIO + sum[1]) * GOLDEN_RATIO >> (64 - KNOWN_MARKER_BITS);
+    for (;; place = (place + 1) % G_N_ELEMENTS(reader->known)) {
         KnownMarker *slot = &reader->known[place];
-        guint64 difference = (slot->words[0] ^ words[0]) | (slot->words[1] ^ words[1]) |
-                             (slot->words[2] ^ words[2]) | (slot->words[3] ^ words[3]);
-        if (G_LIKELY(!difference) || !slot->kind)
+        Words difference = (slot->words[0] ^ words[0]) | (slot->words[1] ^ words[1]);
+        if (G_LIKELY(!(difference[0] | difference[1] | (slot->length ^ message->length))) ||
+            !slot->head)
             return slot;
     }
 }
@@ -179,12 +185,12 @@ static gboolean has_room_to_remember(const MarkerReader *reader)
 
 static void remember(MarkerReader *reader, const Message *message)
 {
-    KnownMarker marker = {.name = message->event->tid, .kind = message->event->kind};
+    KnownMarker marker = {
+        .head = (Event){.tid = message->event->tid, .kind = message->event->kind}.head,
+        .length = message->length};
     KnownMarker *slot = look_up(reader, message, marker.words);
-    if (slot && !slot->kind) {
-        *slot = marker;
-        reader->known_count++;
-    }
+    reader->known_count += !slot->head;
+    *slot = marker;
 }
 
 /* Returns whether the message is a marker with a name, for which *query is then prepared. */
@@ -210,14 +216,12 @@ gboolean marker_reader_read(gpointer data, const Message *messages, gsize count,
     MarkerReader *reader = data;
     gsize named = 0;
     for (const Message *message = messages; message < messages + count; message++) {
-        guint64 words[4];
-        const KnownMarker *known = look_up(reader, message, words);
-        if (G_LIKELY(known && known->kind && message->event->detail != CHANNEL_BINARY)) {
-            message->event->tid = known->name;
-            message->event->kind = known->kind;
-        } else if (read_unknown(reader, message, &reader->queries[named])) {
+        Words words[2];
+        guint64 known = G_LIKELY(is_memorable(message)) ? look_up(reader, message, words)->head : 0;
+        if (G_LIKELY(known))
+            message->event->head ^= known ^ (Event) { .kind = EVENT_MESSAGE }.head;
+        else if (read_unknown(reader, message, &reader->queries[named]))
             reader->named[named++] = message;
-        }
     }
     for (gsize i = 0; i < named; i++) {
         Event *event = reader->named[i]->event;
@@ -225,7 +229,8 @@ gboolean marker_reader_read(gpointer data, const Message *messages, gsize count,
         if (event->tid == NO_NAME)
             return FAIL(error, LIMIT, "it is past the limit of %d distinct window names",
                         MAX_WINDOW_NAMES);
-        if (!(event->detail & MARKER_HAS_ID) && has_room_to_remember(reader))
+        if (!(event->detail & MARKER_HAS_ID) && has_room_to_remember(reader) &&
+            is_memorable(reader->named[i]))
             remember(reader, reader->named[i]);
     }
     return TRUE;

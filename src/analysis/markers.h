@@ -26,11 +26,13 @@ typedef struct {
     IdRule id_rule;
 } Spelling;
 
+typedef guint64 __attribute__((vector_size(16))) Words;
+
 /* A short marker without an id that was met before, with what it turned out to be. */
 typedef struct {
-    guint64 words[4]; /* its text, padded with zeros; the last byte is its length */
-    guint32 name;
-    guint8 kind; /* 0 in a free slot */
+    Words words[2]; /* its text, padded with zeros */
+    guint64 head;   /* the name and kind of its event; 0 in a free slot */
+    guint64 length;
 } KnownMarker;
 
 #define KNOWN_MARKER_BITS 13

@@ -19,11 +19,20 @@ double sums_stddev(const Sums *sums)
     return sqrt(MAX(deviations, 0) / count);
 }
 
+/* The squares are at most count * max^2, and the total at most sqrt(count * squares). */
+static gboolean may_have_overflowed(const Moments *moments)
+{
+    double count = (double)moments->sums.count;
+    double max = (double)moments->max;
+    return count * max * max >= 0x1p127 || count * (double)moments->sums.squares >= 0x1p126 ||
+           moments->sums.total >= OVERFLOWED;
+}
+
 void moments_describe(const Moments *moments, Figure *figure)
 {
     const Sums *sums = &moments->sums;
     figure->count = sums->count;
-    if (sums->count == 0 || sums->total & OVERFLOWED) {
+    if (sums->count == 0 || may_have_overflowed(moments)) {
         figure->knows = sums->count ? KNOWS_COUNT : KNOWS_NOTHING;
         return;
     }

@@ -5,7 +5,7 @@
 
 typedef unsigned __int128 Wide;
 
-/* Set for good in a total that outgrew 63 bits. While it is clear, the squares fit too. */
+/* Figures are below this, which is what JSON readers take. */
 #define OVERFLOWED (G_GUINT64_CONSTANT(1) << 63)
 
 typedef struct {
@@ -20,23 +20,24 @@ typedef struct {
     guint64 max;
 } Moments;
 
+/* Once a sum has reached OVERFLOWED, it keeps that bit. */
 static inline guint64 add_totals(guint64 a, guint64 b)
 {
     return (a + b) | ((a | b) & OVERFLOWED);
 }
 
-/* The value must be below OVERFLOWED. */
+/* Sums may wrap; moments_describe() finds that out, so that adding need not. */
 static inline void sums_add(Sums *sums, guint64 value)
 {
     sums->count++;
-    sums->total = (sums->total + value) | (sums->total & OVERFLOWED);
+    sums->total += value;
     sums->squares += (Wide)value * value;
 }
 
 static inline void sums_merge(Sums *into, const Sums *from)
 {
     into->count += from->count;
-    into->total = add_totals(into->total, from->total);
+    into->total += from->total;
     into->squares += from->squares;
 }
 
@@ -49,6 +50,8 @@ static inline void moments_add(Moments *moments, guint64 value)
 
 static inline void moments_merge(Moments *into, const Moments *from)
 {
+    if (!from->sums.count)
+        return;
     sums_merge(&into->sums, &from->sums);
     into->inverted_min = MAX(into->inverted_min, from->inverted_min);
     into->max = MAX(into->max, from->max);

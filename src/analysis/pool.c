@@ -2,16 +2,17 @@
 
 #include <sys/mman.h>
 
-/* Slabs grow to the size of a huge page: a log with very many names or open windows would
- * otherwise spend most of its time in page faults. */
-#define FIRST_SLAB_BYTES (64 << 10)
+#define SLAB_BYTES (256 << 10)
+/* Beyond this, slabs are huge pages: a log with very many names or open windows would otherwise
+ * spend most of its time in page faults. */
+#define ORDINARY_BYTES (8 << 20)
 #define HUGE_PAGE_BYTES (2 << 20)
 
 static void add_slab(Pool *pool, gsize at_least_bytes)
 {
-    pool->slab_bytes = CLAMP(2 * pool->slab_bytes, FIRST_SLAB_BYTES, HUGE_PAGE_BYTES);
-    pool->fresh_bytes = MAX(pool->slab_bytes, at_least_bytes);
-    gboolean is_huge = pool->fresh_bytes >= HUGE_PAGE_BYTES;
+    gboolean is_huge = pool->slab_bytes >= ORDINARY_BYTES;
+    pool->fresh_bytes = MAX(is_huge ? HUGE_PAGE_BYTES : SLAB_BYTES, at_least_bytes);
+    pool->slab_bytes += pool->fresh_bytes;
     pool->fresh = g_aligned_alloc(1, pool->fresh_bytes, is_huge ? HUGE_PAGE_BYTES : 64);
     pool->slabs = g_slist_prepend(pool->slabs, pool->fresh);
 #ifdef MADV_HUGEPAGE
@@ -43,13 +44,6 @@ gpointer pool_take_large(Pool *pool, gsize bytes)
 void pool_give_large(Pool *pool, gpointer memory)
 {
     g_hash_table_remove(pool->large, memory);
-}
-
-/* Out of line, so that the C library clears it: the compiler's own code for a few hundred bytes is
- * several times slower. */
-G_GNUC_NO_INLINE gpointer pool_take_zeroed(Pool *pool, gsize bytes)
-{
-    return memset(pool_take(pool, bytes), 0, bytes);
 }
 
 G_GNUC_NO_INLINE gpointer pool_grow(Pool *pool, gpointer memory, gsize old_bytes, gsize new_bytes)

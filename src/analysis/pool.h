@@ -18,7 +18,7 @@ typedef struct {
     gpointer spares[POOL_MAX_SMALL_BYTES / POOL_GRAIN_BYTES + 1]; /* lists, by size */
     guint8 *fresh;
     gsize fresh_bytes;
-    gsize slab_bytes;
+    gsize slab_bytes; /* of all of them */
     GSList *slabs;
     GHashTable *large;
 } Pool;
@@ -64,7 +64,17 @@ static inline void pool_give(Pool *pool, gpointer memory, gsize bytes)
 /* Moves an array to more room, of which the new part is zeroed. */
 gpointer pool_grow(Pool *pool, gpointer memory, gsize old_bytes, gsize new_bytes);
 
-gpointer pool_take_zeroed(Pool *pool, gsize bytes);
+/* For a constant size this unrolls into plain stores. GCC makes memset() a string instruction,
+ * which takes several times as long for a few hundred bytes. */
+G_ALWAYS_INLINE static inline gpointer pool_take_zeroed(Pool *pool, gsize bytes)
+{
+    typedef guint64 __attribute__((vector_size(POOL_GRAIN_BYTES), may_alias)) Grain;
+    volatile Grain *grains = pool_take(pool, bytes);
+#pragma GCC unroll 64
+    for (gsize i = 0; i < pool_grains(bytes); i++)
+        grains[i] = (Grain){0};
+    return (gpointer)grains;
+}
 
 #define POOL_NEW0(pool, Type) ((Type *)pool_take_zeroed(pool, sizeof(Type)))
 #define POOL_FREE(pool, object) pool_give(pool, object, sizeof *(object))

@@ -10,11 +10,12 @@
 
 /* With this many windows, they no longer fit the processor's cache. */
 #define MANY_WINDOWS 2000
-#define PREFETCH_DISTANCE 16
+#define PREFETCH_STRIDE 8
 
 typedef struct {
     Analysis *analysis;
     Event *end;
+    const char *text;
     gsize reorderings_left; /* a damaged log could ask for them without end */
 } Replay;
 
@@ -70,7 +71,7 @@ static void migrate(Analysis *analysis, Thread *thread, guint stream)
 }
 
 /* Returns FALSE if other events were moved to its place. */
-static inline gboolean replay_arrival(Replay *replay, Event *event)
+static inline gboolean replay_arrival(Replay *replay, Event *event, gboolean is_run)
 {
     Analysis *analysis = replay->analysis;
     Thread *thread = thread_find(analysis, event->tid);
@@ -81,7 +82,7 @@ static inline gboolean replay_arrival(Replay *replay, Event *event)
         if (!thread)
             return TRUE;
     }
-    if (event->kind == EVENT_RUN)
+    if (is_run)
         thread_run(analysis, thread, event->stream, event->time_ns);
     else
         migrate(analysis, thread, (guint)event->value);
@@ -137,18 +138,18 @@ static inline MessageState *message_state(Capability *capability)
 /* All that tells a marker from another, but for its id. */
 static inline guint64 identity_of(const Event *marker)
 {
-    return (guint64)marker->tid << 32 | (guint64)marker->kind << 8 | marker->detail;
+    return marker->head & ~(Event){.stream = G_MAXUINT16}.head;
 }
 
 static inline gboolean is_followed_by_end(const Replay *replay, const Event *start)
 {
-    const Event *next = start + 1;
-    return next < replay->end && next->kind == EVENT_END && next->tid == start->tid &&
-           next->stream == start->stream && !((start->detail | next->detail) & MARKER_HAS_ID);
+    const guint64 start_to_end = (Event){.kind = EVENT_START ^ EVENT_END}.head;
+    return start + 1 < replay->end && (start[1].head ^ start->head) == start_to_end &&
+           !(start->detail & MARKER_HAS_ID);
 }
 
 /* Returns the last event that it dealt with. */
-static inline Event *replay_marker(Replay *replay, Event *event)
+static inline Event *replay_marker(Replay *replay, Event *event, gboolean is_end)
 {
     Analysis *analysis = replay->analysis;
     Capability *capability = &analysis->capabilities[event->stream];
@@ -157,7 +158,8 @@ static inline Event *replay_marker(Replay *replay, Event *event)
 
     /* GHC logs its passes through both channels, one right after the other. */
     MessageState *state = message_state(capability);
-    if (G_UNLIKELY((identity_of(event) ^ state->last_marker) == (CHANNEL_EVENT ^ CHANNEL_MARKER)) &&
+    if (G_UNLIKELY((identity_of(event) ^ state->last_marker) ==
+                   (Event){.detail = CHANNEL_EVENT ^ CHANNEL_MARKER}.head) &&
         event->value == state->last_marker_id) {
         state->last_marker = 0;
         return event;
@@ -165,7 +167,7 @@ static inline Event *replay_marker(Replay *replay, Event *event)
     guint64 exact_alloc = state->exact_alloc;
     if (G_UNLIKELY(!writer)) {
         pairing_reject(analysis, event);
-    } else if (event->kind == EVENT_END) {
+    } else if (is_end) {
         pairing_end(analysis, writer, event, exact_alloc);
     } else if (is_followed_by_end(replay, event) && capability->running &&
                !analysis->wants_extras) {
@@ -185,7 +187,7 @@ static void replay_loss(Analysis *analysis, const Event *event)
         waits_note_pause(analysis, event);
     if (event->stream == PROCESS_STREAM)
         return;
-    capability->losses++;
+    capability->losses += LOSS_STEP;
     capability->messages = (MessageState){0};
     bounds_taint(analysis, event->stream);
     if (capability->running)
@@ -260,9 +262,10 @@ static void replay_segment(Analysis *analysis, const Event *event)
     analysis->has_missed_events = analysis->is_lossy && event->value == 0;
 }
 
-G_GNUC_NO_INLINE static void replay_rare(Replay *replay, const Event *event, const char *text)
+G_GNUC_NO_INLINE static void replay_rare(Replay *replay, const Event *event)
 {
     Analysis *analysis = replay->analysis;
+    const char *text = replay->text;
     switch (event->kind) {
     case EVENT_HEAP_ALLOCATED:
         bounds_read(analysis, event);
@@ -280,6 +283,9 @@ G_GNUC_NO_INLINE static void replay_rare(Replay *replay, const Event *event, con
     case EVENT_SEGMENT:
         replay_segment(analysis, event);
         break;
+    case EVENT_LABEL:
+        thread_label(analysis, event, text);
+        break;
     case EVENT_COUNTER_NAMES:
         counters_set_names(analysis, text + event->text.offset, event->text.length);
         break;
@@ -295,69 +301,96 @@ static inline void prefetch_bytes(const void *memory, gsize bytes)
         __builtin_prefetch((const char *)memory + offset, 1);
 }
 
-static inline gboolean names_a_window(const Event *event)
+static inline void note_exact_alloc(Analysis *analysis, const Event *event)
 {
-    return (event->kind == EVENT_START || event->kind == EVENT_END) && event->tid != NO_NAME;
+    gboolean is_exact = !(event->detail & USAGE_UNKNOWN) && event->value < OVERFLOWED;
+    message_state(&analysis->capabilities[event->stream])->exact_alloc =
+        is_exact ? event->value + 1 : 0;
 }
 
-/* First a coming marker's window, and later, when that has arrived, what it points to. */
-static inline void prefetch_windows(const Replay *replay, const Event *event)
+/* Two strides ahead, the markers' windows; one stride ahead, what those point to. */
+G_GNUC_NO_INLINE static void prefetch_windows(const Replay *replay, const Event *event)
 {
-    if (replay->end - event <= 2 * (gssize)PREFETCH_DISTANCE)
+    if (replay->end - event < 3L * PREFETCH_STRIDE)
         return;
-    const Event *soon = event + PREFETCH_DISTANCE;
-    const Event *later = soon + PREFETCH_DISTANCE;
-    if (names_a_window(later))
-        prefetch_bytes(window_at(replay->analysis, later->tid), offsetof(Window, waits) + 64);
-    if (names_a_window(soon)) {
-        const Window *window = window_at(replay->analysis, soon->tid);
-        if (!window->last_track || !window->slowest)
-            return;
-        prefetch_bytes(window->last_track, offsetof(Track, row.more) + 64);
-        prefetch_bytes(window->slowest, 256);
-        prefetch_bytes(window->unbroken.newest, sizeof(Chunk));
+    for (const Event *soon = event + PREFETCH_STRIDE; soon < event + 2L * PREFETCH_STRIDE; soon++) {
+        const Event *later = soon + PREFETCH_STRIDE;
+        if (later->kind == EVENT_START)
+            prefetch_bytes(window_at(replay->analysis, later->tid), offsetof(Window, waits) + 64);
+        const Window *window =
+            soon->kind == EVENT_START ? window_at(replay->analysis, soon->tid) : NULL;
+        if (window && window->last_track && window->slowest) {
+            prefetch_bytes(window->last_track, sizeof(Track) + 64);
+            prefetch_bytes(window->slowest, 256);
+            prefetch_bytes(window->unbroken.newest, sizeof(Chunk));
+        }
     }
 }
 
-__attribute__((flatten)) void replay_batch(Analysis *analysis, EventBatch *batch)
+/* Returns the next event to replay: the first from `stop` on, or the batch's end after a fault.
+ * All that it calls is inlined, but for what is marked as too rare for that. */
+G_GNUC_NO_INLINE __attribute__((flatten)) static Event *replay_until(Replay *replay, Event *event,
+                                                                     const Event *stop)
 {
-    Replay replay = {analysis, batch->events + batch->count, 2 * batch->count};
-    gboolean has_many_windows = analysis->window_count > MANY_WINDOWS;
-    analysis->batch_number++;
-
-    for (Event *event = batch->events; event < replay.end;) {
-        Capability *capability = &analysis->capabilities[event->stream];
-        if (G_UNLIKELY(has_many_windows))
-            prefetch_windows(&replay, event);
-        if (event->kind == EVENT_START || event->kind == EVENT_END) {
-            event = replay_marker(&replay, event);
-        } else if (event->kind == EVENT_RUN || event->kind == EVENT_MIGRATE) {
-            if (!replay_arrival(&replay, event))
+    Analysis *analysis = replay->analysis;
+    while (event < stop) {
+        switch (event->kind) {
+        case EVENT_START:
+            event = replay_marker(replay, event, FALSE);
+            break;
+        case EVENT_END:
+            replay_marker(replay, event, TRUE);
+            break;
+        case EVENT_RUN:
+            if (!replay_arrival(replay, event, TRUE))
                 continue;
-        } else if (event->kind == EVENT_STOP) {
+            break;
+        case EVENT_MIGRATE:
+            if (!replay_arrival(replay, event, FALSE))
+                continue;
+            break;
+        case EVENT_STOP:
             thread_stop(analysis, event);
-        } else if (event->kind == EVENT_WAKEUP) {
+            break;
+        case EVENT_WAKEUP:
             waits_wake(analysis, event);
-        } else if (event->kind == EVENT_USAGE) {
-            if (G_UNLIKELY(!capability->running) && !analysis->is_untimed)
-                find_writer(&replay, event);
-            counters_add(analysis, event);
-        } else if (event->kind == EVENT_CREATE) {
+            break;
+        case EVENT_CREATE:
             thread_create(analysis, event);
-        } else if (event->kind == EVENT_LABEL) {
-            thread_label(analysis, event->tid, batch->text->str + event->text.offset,
-                         event->text.length);
-        } else if (event->kind == EVENT_WINDOW_ALLOC) {
-            gboolean is_exact = !(event->detail & USAGE_UNKNOWN) && !(event->value & OVERFLOWED);
-            message_state(capability)->exact_alloc = is_exact ? event->value + 1 : 0;
-        } else if (event->kind == EVENT_MESSAGE) {
-            message_state(capability)->last_marker = 0;
-        } else {
-            replay_rare(&replay, event, batch->text->str);
+            break;
+        case EVENT_SAME_LABEL:
+            thread_label(analysis, event, NULL);
+            break;
+        case EVENT_USAGE:
+            if (G_UNLIKELY(!analysis->capabilities[event->stream].running) && !analysis->is_untimed)
+                find_writer(replay, event);
+            counters_add(analysis, event);
+            break;
+        case EVENT_WINDOW_ALLOC:
+            note_exact_alloc(analysis, event);
+            break;
+        case EVENT_MESSAGE:
+            message_state(&analysis->capabilities[event->stream])->last_marker = 0;
+            break;
+        default:
+            replay_rare(replay, event);
             if (analysis->error)
-                return;
+                return replay->end;
+            break;
         }
         event++;
+    }
+    return event;
+}
+
+void replay_batch(Analysis *analysis, EventBatch *batch)
+{
+    Replay replay = {analysis, batch->events + batch->count, batch->text->str, 2 * batch->count};
+    gssize stride = analysis->window_count > MANY_WINDOWS ? PREFETCH_STRIDE : G_MAXSSIZE;
+    analysis->batch_number++;
+    for (Event *event = batch->events; event < replay.end;) {
+        prefetch_windows(&replay, event);
+        event = replay_until(&replay, event, event + MIN(stride, replay.end - event));
     }
     analysis->now_ns = replay.end[-1].time_ns;
 }

@@ -24,26 +24,35 @@ const Moments *row_find_moments(const Row *row, guint metric)
     return moments->sums.count ? moments : NULL;
 }
 
+G_GNUC_NO_INLINE static void merge_more(Row *into, const Row *from, Pool *pool)
+{
+    for (guint place = from->more_count; place-- > 0;)
+        moments_merge(row_moments(into, pool, METRIC_ALLOC + place), &from->more[place]);
+}
+
 void row_merge(Row *into, const Row *from, Pool *pool)
 {
     moments_merge(&into->times[METRIC_WALL], &from->times[METRIC_WALL]);
     moments_merge(&into->times[METRIC_CPU], &from->times[METRIC_CPU]);
-    for (guint place = from->more_count; place-- > 0;)
-        moments_merge(row_moments(into, pool, METRIC_ALLOC + place), &from->more[place]);
+    if (G_UNLIKELY(from->more))
+        merge_more(into, from, pool);
     into->count += from->count;
     into->thread_count += from->thread_count;
     into->unknown_metrics |= from->unknown_metrics;
 
     AllocRange *range = &into->range;
-    range->low_bytes = add_totals(range->low_bytes, from->range.low_bytes);
-    range->high_bytes = add_totals(range->high_bytes, from->range.high_bytes);
+    if (from->range.high_bytes) {
+        range->low_bytes = add_totals(range->low_bytes, from->range.low_bytes);
+        range->high_bytes = add_totals(range->high_bytes, from->range.high_bytes);
+    }
     range->unsized_intervals += from->range.unsized_intervals;
     range->last_unsized_epoch = MAX(range->last_unsized_epoch, from->range.last_unsized_epoch);
 }
 
 void row_release(Row *row, Pool *pool)
 {
-    pool_give(pool, row->more, row->more_count * sizeof(Moments));
+    if (G_UNLIKELY(row->more))
+        pool_give(pool, row->more, row->more_count * sizeof(Moments));
     label_unref(row->label, pool);
 }
 

@@ -75,16 +75,14 @@ static inline void add_value(Analysis *analysis, Window *window, Row *row, guint
     distribution_add(window_distribution(window, &analysis->pool, metric), &analysis->pool, value);
 }
 
-static inline void add_times(Analysis *analysis, Window *window, Row *row, guint64 wall_ns,
-                             guint64 cpu_ns)
+static inline void add_times(Analysis *analysis, Track *track, guint64 wall_ns, guint64 cpu_ns)
 {
-    moments_add(&row->times[METRIC_WALL], wall_ns);
-    moments_add(&row->times[METRIC_CPU], cpu_ns);
     if (wall_ns == cpu_ns) {
-        distribution_add(&window->unbroken, &analysis->pool, wall_ns);
+        moments_add(&track->unbroken, wall_ns);
+        distribution_add(&track->window->unbroken, &analysis->pool, wall_ns);
     } else {
-        distribution_add(&window->times[METRIC_WALL], &analysis->pool, wall_ns);
-        distribution_add(&window->times[METRIC_CPU], &analysis->pool, cpu_ns);
+        add_value(analysis, track->window, &track->row, METRIC_WALL, wall_ns);
+        add_value(analysis, track->window, &track->row, METRIC_CPU, cpu_ns);
     }
 }
 
@@ -104,7 +102,7 @@ G_ALWAYS_INLINE static inline Row *book(Analysis *analysis, const Open *open, Sa
     row->count++;
     guint rest = measurement->known;
     if (G_LIKELY((rest & TIMES_MASK) == TIMES_MASK)) {
-        add_times(analysis, window, row, measurement->values[METRIC_WALL],
+        add_times(analysis, track, measurement->values[METRIC_WALL],
                   measurement->values[METRIC_CPU]);
         rest &= ~TIMES_MASK;
     }
@@ -117,7 +115,7 @@ G_ALWAYS_INLINE static inline Row *book(Analysis *analysis, const Open *open, Sa
 
     if (G_UNLIKELY(slowness(analysis, measurement) >= window->slowest_floor))
         slowest_add(analysis, track, measurement, waits);
-    if (G_UNLIKELY(analysis->options->observer.sample))
+    if (G_UNLIKELY(analysis->is_observed))
         observe(analysis, open, sample);
     return row;
 }

@@ -82,6 +82,7 @@ struct Track {
     guint32 awaited_samples; /* bounds.c */
     guint8 has_started;
     guint8 has_ended;
+    Moments unbroken; /* of samples whose wall and cpu are one, until the row is handed over */
     Row row;
 };
 
@@ -174,7 +175,8 @@ struct Thread {
     Crossing *crossings;
     guint32 crossing_count, crossing_capacity;
     /* bounds.c */
-    guint64 lanes; /* that it ran on in this epoch */
+    guint64 interval; /* the last that it ran in, or G_MAXUINT64 */
+    guint64 lanes;    /* that it ran on in this epoch */
     guint32 lane_count;
     guint32 runner_index;
     gint64 low_bytes;
@@ -193,14 +195,15 @@ struct Thread {
 
 typedef struct {
     Thread *running;
-    guint32 losses; /* times that events went missing, or came back */
+    guint32 losses; /* times that events went missing or came back, in steps of LOSS_STEP */
     guint8 is_lost;
-    guint8 ran_out_of_heap;  /* waits.c: the last thread here stopped for a collection */
-    guint8 has_unread_alloc; /* bounds.c */
+    guint8 ran_out_of_heap; /* waits.c: the last thread here stopped for a collection */
+    guint64 interval;       /* bounds.c: a number for it, once a thread has run in it; else 0 */
     guint64 allocated_bytes;
     guint64 gc_start_ns;
     guint64 searched_batch; /* replay.c */
     MessageState messages;  /* of a writer that is not known */
+    Label *last_label;      /* threads.c */
 } Capability;
 
 /* waits.c: the times when all threads were stopped. */
@@ -221,6 +224,7 @@ typedef struct {
 typedef struct {
     guint32 number;
     guint unread_capabilities;
+    guint64 interval_count;
     guint64 lanes;
     guint64 slack_bytes; /* per lane */
     guint64 bytes[LANE_COUNT];
@@ -233,7 +237,6 @@ typedef struct {
     guint64 largest_interval_bytes;
 } Epoch;
 
-#define WINDOWS_PER_PAGE 64
 #define MAX_FILTER_EXAMPLES 8
 
 struct Analysis {
@@ -247,6 +250,7 @@ struct Analysis {
     gboolean is_untimed;
     gboolean has_counted_cpu;   /* else it is the scheduler's */
     gboolean has_sample_filter; /* by thread or time */
+    gboolean is_observed;       /* sample by sample */
     gboolean wants_extras;
     gboolean wants_visits;
     gboolean has_begun_observing;
@@ -263,7 +267,6 @@ struct Analysis {
 
     /* threads.c */
     Thread nobody; /* writes the markers of a log without scheduler events */
-    Label *last_label;
     guint64 slice_count;
     guint64 finish_count;
     gboolean has_migrations;
@@ -273,9 +276,8 @@ struct Analysis {
     guint64 total_cpu_ns, covered_cpu_ns;
 
     /* windows.c */
-    Window **window_pages;
-    guint32 page_count, page_capacity;
-    guint32 window_count;
+    Window **windows;
+    guint32 window_count, window_capacity;
 
     /* pairing.c */
     guint64 start_count;
@@ -310,16 +312,18 @@ struct Analysis {
     ThreadTable threads;
 };
 
+#define LOSS_STEP 0x10000
+
 /* A capability together with its losses: a thread that was at home there before one no longer is.
  */
 static inline guint32 place_of(const Analysis *analysis, guint stream)
 {
-    return analysis->capabilities[stream].losses << 16 | (stream + 1);
+    return analysis->capabilities[stream].losses + stream + 1;
 }
 
 static inline guint stream_of(guint32 place)
 {
-    return (place & 0xffff) - 1;
+    return place % LOSS_STEP - 1;
 }
 
 static inline Open *newest_open(const Thread *thread)

@@ -23,6 +23,7 @@ Thread *thread_get(Analysis *analysis, guint32 tid)
     thread = POOL_NEW0(&analysis->pool, Thread);
     thread->tid = thread->row.tid = tid;
     thread->row.thread_count = 1;
+    thread->interval = G_MAXUINT64;
     thread_table_add(&analysis->threads, &analysis->pool, tid, thread);
     return thread;
 }
@@ -36,16 +37,17 @@ void thread_create(Analysis *analysis, const Event *event)
     }
 }
 
-void thread_label(Analysis *analysis, guint32 tid, const char *bytes, gsize length)
+void thread_label(Analysis *analysis, const Event *event, const char *batch_text)
 {
-    Thread *thread = thread_get(analysis, tid);
-    if (!thread)
-        return;
-    Label *label = label_new(&analysis->pool, analysis->last_label, bytes, length,
-                             analysis->options->filters.thread_globs);
-    label_assign(&analysis->last_label, label, &analysis->pool);
-    label_unref(thread->row.label, &analysis->pool);
-    thread->row.label = label;
+    Label **label = &analysis->capabilities[event->stream].last_label;
+    if (event->kind == EVENT_LABEL) {
+        label_unref(*label, &analysis->pool);
+        *label = label_new(&analysis->pool, batch_text + event->text.offset, event->text.length,
+                           analysis->options->filters.thread_globs);
+    }
+    Thread *thread = thread_get(analysis, event->tid);
+    if (thread)
+        label_assign(&thread->row.label, *label, &analysis->pool);
 }
 
 void thread_interrupt(Analysis *analysis, Thread *thread)

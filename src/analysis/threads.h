@@ -22,7 +22,7 @@ static inline gboolean thread_is_expected(const Analysis *analysis, const Thread
 Thread *thread_arrive(Analysis *analysis, guint32 tid, guint stream);
 
 void thread_create(Analysis *analysis, const Event *event);
-void thread_label(Analysis *analysis, guint32 tid, const char *bytes, gsize length);
+void thread_label(Analysis *analysis, const Event *event, const char *batch_text);
 /* The thread must be expected there. */
 void thread_run(Analysis *analysis, Thread *thread, guint stream, guint64 now_ns);
 void thread_stop(Analysis *analysis, const Event *event);

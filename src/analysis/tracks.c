@@ -31,6 +31,8 @@ Track *track_find(Analysis *analysis, Thread *thread, Window *window)
 
 static void hand_over_row(Analysis *analysis, Track *track)
 {
+    moments_merge(&track->row.times[METRIC_WALL], &track->unbroken);
+    moments_merge(&track->row.times[METRIC_CPU], &track->unbroken);
     if (track->row.count || track->row.range.high_bytes)
         row_set_offer(&track->window->rows, &track->row, &analysis->row_policy);
     else
@@ -43,6 +45,7 @@ void track_switch_label(Analysis *analysis, Track *track, Label *label)
         .label = label_ref(label), .tid = track->row.tid, .thread_count = track->row.thread_count};
     hand_over_row(analysis, track);
     track->row = fresh;
+    track->unbroken = (Moments){0};
 }
 
 void track_retire_if_done(Analysis *analysis, Track *track)

@@ -7,7 +7,8 @@
 
 static inline guint64 paused_ns(const Pauses *pauses, guint64 now_ns)
 {
-    return pauses->total_ns + (pauses->is_paused ? now_ns - pauses->since_ns : 0);
+    return G_UNLIKELY(pauses->is_paused) ? pauses->total_ns + now_ns - pauses->since_ns
+                                         : pauses->total_ns;
 }
 
 /* STARTs take their reading of the waits only when those are about to change, and share it: most
@@ -41,22 +42,29 @@ static Role role_of(const Thread *thread)
 
 void waits_begin(Analysis *analysis, Thread *thread, Capability *capability, const Event *stop)
 {
-    static const guint8 causes[] = {
-        [STOP_FINISHED] = CAUSE_OTHER,      [STOP_MVAR] = CAUSE_MVAR,
-        [STOP_BLACKHOLE] = CAUSE_BLACKHOLE, [STOP_IO] = CAUSE_IO,
-        [STOP_SLEEP] = CAUSE_SLEEP,         [STOP_STM] = CAUSE_STM,
-        [STOP_OTHER] = CAUSE_OTHER,
+    static const struct {
+        guint8 state;
+        guint8 cause;
+    } outcomes[] = {
+        [STOP_HEAP_FULL] = {THREAD_READY},
+        [STOP_PREEMPTED] = {THREAD_READY},
+        [STOP_FINISHED] = {THREAD_FINISHED},
+        [STOP_FOREIGN] = {THREAD_IN_FOREIGN_CALL},
+        [STOP_MVAR] = {THREAD_BLOCKED, CAUSE_MVAR},
+        [STOP_BLACKHOLE] = {THREAD_BLOCKED, CAUSE_BLACKHOLE},
+        [STOP_IO] = {THREAD_BLOCKED, CAUSE_IO},
+        [STOP_SLEEP] = {THREAD_BLOCKED, CAUSE_SLEEP},
+        [STOP_STM] = {THREAD_BLOCKED, CAUSE_STM},
+        [STOP_OTHER] = {THREAD_BLOCKED, CAUSE_OTHER},
     };
     capability->ran_out_of_heap = stop->detail == STOP_HEAP_FULL;
     become_ready(analysis, thread, stop->time_ns);
+    thread->state = outcomes[stop->detail].state;
+    thread->blocked_on = outcomes[stop->detail].cause;
     if (G_UNLIKELY(stop->detail == STOP_FOREIGN)) {
-        thread->state = THREAD_IN_FOREIGN_CALL;
         thread->paused_mark_ns = 0;
         if (role_of(thread) == ROLE_USER)
             analysis->pauses.last_caller = thread;
-    } else {
-        thread->state = stop->detail > STOP_PREEMPTED ? THREAD_BLOCKED : THREAD_READY;
-        thread->blocked_on = causes[stop->detail];
     }
 }
 

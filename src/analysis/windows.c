@@ -24,13 +24,10 @@ void windows_extend(Analysis *analysis, guint32 count)
 {
     char **globs = analysis->options->filters.window_globs;
     for (; analysis->window_count < count; analysis->window_count++) {
-        if (analysis->window_count % WINDOWS_PER_PAGE == 0) {
-            POOL_MAKE_ROOM(&analysis->pool, analysis->window_pages, analysis->page_count,
-                           analysis->page_capacity);
-            analysis->window_pages[analysis->page_count++] =
-                pool_keep(&analysis->pool, WINDOWS_PER_PAGE * sizeof(Window));
-        }
-        Window *window = window_at(analysis, analysis->window_count);
+        POOL_MAKE_ROOM(&analysis->pool, analysis->windows, analysis->window_count,
+                       analysis->window_capacity);
+        Window *window = analysis->windows[analysis->window_count] =
+            pool_keep(&analysis->pool, sizeof(Window));
         window->id = analysis->window_count;
         window->is_selected = !globs || globs_match(globs, window_name(analysis, window));
     }

@@ -5,7 +5,7 @@
 
 static inline Window *window_at(const Analysis *analysis, guint32 id)
 {
-    return &analysis->window_pages[id / WINDOWS_PER_PAGE][id % WINDOWS_PER_PAGE];
+    return analysis->windows[id];
 }
 
 /* Makes the windows of all names below `count`. */

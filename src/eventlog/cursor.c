@@ -14,8 +14,12 @@ Cursor *cursor_new(CursorContext *context, guint stream)
     Cursor *cursor = g_new0(Cursor, 1);
     cursor->context = context;
     cursor->view = (View){.source = context->source, .read_bytes = buffer_bytes};
-    cursor->decoder = (Decoder){
-        .header = &context->segment->header, .info = context->info, .stream = (guint16)stream};
+    cursor->decoder = (Decoder){.header = &context->segment->header,
+                                .info = context->info,
+                                .stream = (guint16)stream,
+                                .stream_head = (Event){.stream = (guint16)stream}.head,
+                                .patched = &cursor->patched,
+                                .last_label = g_string_new(NULL)};
     cursor->event_capacity = buffer_bytes / BUFFER_BYTES_PER_EVENT;
     cursor->events = g_new(Event, cursor->event_capacity + MAX_EVENTS_PER_RECORD);
     return cursor;
@@ -28,7 +32,7 @@ static void lose_track(Cursor *cursor)
         return;
     decoder->last_ns = MAX(decoder->last_ns, cursor->closed_ns);
     emit(decoder, EVENT_LOST, 0, 0, 0);
-    patched_state_clear(&decoder->patched);
+    patched_state_clear(&cursor->patched);
     cursor->is_lost = TRUE;
     cursor->closed_ns = 0;
 }
@@ -142,6 +146,7 @@ gboolean cursor_refill(Cursor *cursor, GError **error)
     decoder->out = cursor->events;
     decoder->out_end = cursor->events + cursor->event_capacity;
     decoder->messages = context->messages;
+    decoder->has_text = FALSE;
 
     while (decoder->out == cursor->events && !cursor->view.error) {
         if (cursor->offset < cursor->block_end)
@@ -160,7 +165,8 @@ gboolean cursor_refill(Cursor *cursor, GError **error)
 
 void cursor_free(Cursor *cursor)
 {
-    patched_state_clear(&cursor->decoder.patched);
+    patched_state_clear(&cursor->patched);
+    g_string_free(cursor->decoder.last_label, TRUE);
     view_clear(&cursor->view);
     g_free(cursor->events);
     g_free(cursor);

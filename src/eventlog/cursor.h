@@ -21,6 +21,7 @@ typedef struct {
 
     CursorContext *context;
     Decoder decoder;
+    PatchedState patched;
     View view;
     Event *events;
     gsize event_capacity;

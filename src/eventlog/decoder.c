@@ -3,23 +3,6 @@
 /* A time that falls by more than this is damage, not the runtime's jitter. */
 #define MAX_JITTER_NS 1000000
 
-static StopReason stop_reason(guint status, gboolean is_shifted)
-{
-    enum {
-        FIRST_SHIFTED = 8,
-        READ_MVAR = 20
-    };
-    static const guint8 reasons[READ_MVAR + 1] = {
-        STOP_OTHER,   STOP_HEAP_FULL, STOP_PREEMPTED, STOP_PREEMPTED, STOP_OTHER, STOP_FINISHED,
-        STOP_FOREIGN, STOP_MVAR,      STOP_BLACKHOLE, STOP_IO,        STOP_IO,    STOP_SLEEP,
-        STOP_STM,     STOP_OTHER,     STOP_OTHER,     STOP_OTHER,     STOP_OTHER, STOP_OTHER,
-        STOP_OTHER,   STOP_OTHER,     STOP_MVAR,
-    };
-    if (G_UNLIKELY(is_shifted) && status >= FIRST_SHIFTED)
-        status--;
-    return status <= READ_MVAR ? reasons[status] : STOP_OTHER;
-}
-
 static inline gboolean is_in_order(const Decoder *decoder, guint64 time_ns)
 {
     return time_ns >= decoder->last_ns && time_ns <= decoder->latest_ns;
@@ -38,24 +21,47 @@ static gboolean advance_time(Decoder *decoder, guint16 id, guint64 time_ns)
             (id == ID_GC_START || id == ID_GC_END || decoder->last_ns - time_ns <= MAX_JITTER_NS));
 }
 
-/* The events that make up most of a log. `id` is a constant wherever this is inlined into the
- * fast loop. */
-G_ALWAYS_INLINE static inline void decode_frequent(Decoder *decoder, guint16 id,
-                                                   const guint8 *payload)
-{
-    guint32 tid = load_be32(payload);
-    if (id == ID_RUN_THREAD)
-        emit(decoder, EVENT_RUN, tid, 0, 0);
-    else if (id == ID_THREAD_WAKEUP)
-        emit(decoder, EVENT_WAKEUP, tid, 0, 0);
-    else
-        emit(decoder, EVENT_STOP, tid, 0,
-             stop_reason(load_be16(payload + 4), decoder->header->has_shifted_stops));
-}
-
 static inline gboolean has_probe_prefix(const guint8 *text)
 {
     return memcmp(text, PROBE_PREFIX, strlen(PROBE_PREFIX)) == 0;
+}
+
+/* A server gives its many threads the same label. */
+G_ALWAYS_INLINE static inline void decode_label(Decoder *decoder, guint32 tid, const guint8 *text,
+                                                gsize length)
+{
+    GString *last = decoder->last_label;
+    if (last->len == length + 1 && memcmp(last->str + 1, text, length) == 0) {
+        emit(decoder, EVENT_SAME_LABEL, tid, 0, 0);
+        return;
+    }
+    g_string_append_len(g_string_assign(last, "="), (const char *)text, (gssize)length);
+    emit_text(decoder, EVENT_LABEL, tid, text, length);
+}
+
+/* The events that make up most of a log. `id` is a constant wherever this is inlined into the
+ * fast loop. Returns FALSE if the payload cannot be right. */
+G_ALWAYS_INLINE static inline gboolean decode_thread_event(Decoder *decoder, guint16 id,
+                                                           const guint8 *payload, gsize size)
+{
+    guint32 tid = load_be32(payload);
+    guint16 number = load_be16(payload + 4);
+    if (id == ID_RUN_THREAD)
+        emit(decoder, EVENT_RUN, tid, 0, 0);
+    else if (id == ID_STOP_THREAD)
+        emit(decoder, EVENT_STOP, tid, 0,
+             decoder->header->stop_reasons[MIN(number, MAX_STOP_STATUS)]);
+    else if (id == ID_THREAD_WAKEUP)
+        emit(decoder, EVENT_WAKEUP, tid, 0, 0);
+    else if (id == ID_MIGRATE_THREAD)
+        emit(decoder, EVENT_MIGRATE, tid, MIN(number, PROCESS_STREAM), 0);
+    else if (id == ID_CREATE_THREAD && tid) /* a stretch of zeros would create thread 0 */
+        emit(decoder, EVENT_CREATE, tid, 0, 0);
+    else if (id == ID_THREAD_LABEL && size >= 4)
+        decode_label(decoder, tid, payload + 4, size - 4);
+    else
+        return FALSE;
+    return TRUE;
 }
 
 static void count_capabilities(LogInfo *info, guint at_least)
@@ -71,22 +77,10 @@ static gboolean decode_stock(Decoder *decoder, guint16 id, guint64 time_ns, cons
     case ID_RUN_THREAD:
     case ID_STOP_THREAD:
     case ID_THREAD_WAKEUP:
-        decode_frequent(decoder, id, payload);
-        break;
     case ID_CREATE_THREAD:
-        if (!time_ns && !load_be32(payload)) /* what a stretch of zeros decodes to */
-            return FALSE;
-        emit(decoder, EVENT_CREATE, load_be32(payload), 0, 0);
-        break;
     case ID_MIGRATE_THREAD:
-        emit(decoder, EVENT_MIGRATE, load_be32(payload),
-             MIN(load_be16(payload + 4), PROCESS_STREAM), 0);
-        break;
     case ID_THREAD_LABEL:
-        if (size < 4)
-            return FALSE;
-        emit_text(decoder, EVENT_LABEL, load_be32(payload), payload + 4, size - 4);
-        break;
+        return decode_thread_event(decoder, id, payload, size);
     case ID_USER_MSG:
         if (!has_probe_prefix(payload) || !decode_probe(decoder, payload, size))
             emit_message(decoder, CHANNEL_EVENT, payload, size);
@@ -182,54 +176,58 @@ static gboolean decode_one(Decoder *decoder, DecodeResult *result, const guint8 
     return TRUE;
 }
 
+/* The event's length if it was taken, else 0. */
+G_ALWAYS_INLINE static inline gsize take_event(Decoder *decoder, guint16 id, const guint8 *event,
+                                               const guint8 *end)
+{
+    gboolean is_variable = id == ID_USER_MSG || id == ID_THREAD_LABEL;
+    gsize size = load_be16(event + FIXED_HEAD_BYTES);
+    gsize length = header_event_bytes(decoder->header, id);
+    if (is_variable && G_LIKELY(length == VARIABLE_EVENT))
+        length = VARIABLE_HEAD_BYTES + size;
+    if (G_UNLIKELY(length > (gsize)(end - event)))
+        return 0;
+    const guint8 *payload = event + (is_variable ? VARIABLE_HEAD_BYTES : FIXED_HEAD_BYTES);
+    if (id != ID_USER_MSG)
+        return decode_thread_event(decoder, id, payload, size) ? length : 0;
+    if (G_UNLIKELY(has_probe_prefix(payload)))
+        return 0;
+    emit_message(decoder, CHANNEL_EVENT, payload, size);
+    return length;
+}
+
 /* Takes the frequent events for as long as they are whole and in order. Each branch looks up
  * its length under a constant id, so that finding the next event does not wait for this one's
  * id to be loaded. */
-static const guint8 *decode_fast(Decoder *shared, const guint8 *event, const guint8 *end)
+G_GNUC_NO_INLINE static const guint8 *decode_fast(Decoder *shared, const guint8 *event,
+                                                  const guint8 *end)
 {
     Decoder decoder = *shared; /* stays in registers */
-    const Header *header = decoder.header;
-    gboolean has_messages = header_event_bytes(header, ID_USER_MSG) == VARIABLE_EVENT;
-
-#define TAKE_FREQUENT(ID) \
-    length = header_event_bytes(header, ID); \
-    if (length > available) \
-        break; \
-    decoder.last_ns = time_ns; \
-    decode_frequent(&decoder, ID, event + FIXED_HEAD_BYTES)
-
     while (decoder.out < decoder.out_end) {
-        gsize available = (gsize)(end - event);
-        gsize length;
         guint16 id = load_be16(event);
         guint64 time_ns = load_be64(event + ID_BYTES);
         if (G_UNLIKELY(!is_in_order(&decoder, time_ns)))
             break;
-        if (id == ID_USER_MSG) {
-            length = VARIABLE_HEAD_BYTES + (gsize)load_be16(event + FIXED_HEAD_BYTES);
-            if (length > available || !has_messages ||
-                has_probe_prefix(event + VARIABLE_HEAD_BYTES))
-                break;
-            decoder.last_ns = time_ns;
-            emit_message(&decoder, CHANNEL_EVENT, event + VARIABLE_HEAD_BYTES,
-                         length - VARIABLE_HEAD_BYTES);
-        } else if (id == ID_RUN_THREAD) {
-            TAKE_FREQUENT(ID_RUN_THREAD);
-        } else if (id == ID_STOP_THREAD) {
-            TAKE_FREQUENT(ID_STOP_THREAD);
-        } else if (id == ID_THREAD_WAKEUP) {
-            TAKE_FREQUENT(ID_THREAD_WAKEUP);
-        } else {
+        decoder.last_ns = time_ns;
+        gsize length = id == ID_USER_MSG        ? take_event(&decoder, ID_USER_MSG, event, end)
+                       : id == ID_RUN_THREAD    ? take_event(&decoder, ID_RUN_THREAD, event, end)
+                       : id == ID_STOP_THREAD   ? take_event(&decoder, ID_STOP_THREAD, event, end)
+                       : id == ID_THREAD_WAKEUP ? take_event(&decoder, ID_THREAD_WAKEUP, event, end)
+                       : id == ID_CREATE_THREAD ? take_event(&decoder, ID_CREATE_THREAD, event, end)
+                       : id == ID_THREAD_LABEL  ? take_event(&decoder, ID_THREAD_LABEL, event, end)
+                       : id == ID_MIGRATE_THREAD
+                           ? take_event(&decoder, ID_MIGRATE_THREAD, event, end)
+                           : 0;
+        if (G_UNLIKELY(!length))
             break;
-        }
         event += length;
     }
-#undef TAKE_FREQUENT
-
+    if (decoder.out > shared->out)
+        shared->last_ns = decoder.out[-1].time_ns;
     shared->info->events += (guint64)(decoder.out - shared->out);
-    shared->last_ns = decoder.last_ns;
     shared->out = decoder.out;
     shared->messages = decoder.messages;
+    shared->has_text = decoder.has_text;
     return event;
 }
 

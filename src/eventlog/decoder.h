@@ -18,9 +18,12 @@ typedef struct {
     const Header *header;
     LogInfo *info;
     guint16 stream;
-    guint64 last_ns;   /* times are clamped to this, so that they never fall */
-    guint64 latest_ns; /* a later time is damage */
-    PatchedState patched;
+    guint64 stream_head; /* the Event.head of that alone */
+    guint64 last_ns;     /* times are clamped to this, so that they never fall */
+    guint64 latest_ns;   /* a later time is damage */
+    PatchedState *patched;
+    GString *last_label; /* with a byte before it, once there is one */
+    gboolean has_text;   /* an event with text was emitted */
 
     const guint8 *text_base; /* text offsets count from here */
     Event *out;
@@ -43,12 +46,10 @@ static inline Event *emit(Decoder *decoder, EventKind kind, guint32 tid, guint64
                           guint detail)
 {
     Event *event = decoder->out++;
-    *event = (Event){.time_ns = decoder->last_ns,
-                     .value = value,
-                     .tid = tid,
-                     .stream = decoder->stream,
-                     .kind = (guint8)kind,
-                     .detail = (guint8)detail};
+    event->time_ns = decoder->last_ns;
+    event->value = value;
+    event->head = (Event){.tid = tid}.head | decoder->stream_head |
+                  (Event){.kind = (guint8)kind}.head | (Event){.detail = (guint8)detail}.head;
     return event;
 }
 
@@ -56,6 +57,7 @@ static inline void emit_text(Decoder *decoder, EventKind kind, guint32 tid, cons
                              gsize length)
 {
     Event *event = emit(decoder, kind, tid, 0, 0);
+    decoder->has_text = TRUE;
     event->text.offset = (guint32)(text - decoder->text_base);
     event->text.length = (guint32)length;
 }

@@ -126,6 +126,24 @@ gboolean source_is_eventlog(const Source *source)
            view_matches(&view, BLOCK_MARKER_BYTES, HEADER_MAGIC "hetb", 2 * (gsize)TAG_BYTES);
 }
 
+/* GHC 7.8.1 and 7.8.2 had readMVar at 8, and all later reasons one higher. */
+static void number_stop_reasons(Header *header)
+{
+    guint shift = header_event_bytes(header, ID_USER_MARKER) != UNDECLARED_EVENT &&
+                  header_event_bytes(header, ID_STATUS_FIX) == UNDECLARED_EVENT;
+    guint8 *reasons = header->stop_reasons;
+    memset(reasons, STOP_OTHER, sizeof header->stop_reasons);
+    reasons[1] = STOP_HEAP_FULL;
+    reasons[2] = reasons[3] = STOP_PREEMPTED;
+    reasons[5] = STOP_FINISHED;
+    reasons[6] = STOP_FOREIGN;
+    reasons[7] = reasons[shift ? 8 : 20] = STOP_MVAR;
+    reasons[8 + shift] = STOP_BLACKHOLE;
+    reasons[9 + shift] = reasons[10 + shift] = STOP_IO;
+    reasons[11 + shift] = STOP_SLEEP;
+    reasons[12 + shift] = STOP_STM;
+}
+
 gboolean header_read(Header *header, View *view, guint64 *offset, GError **error)
 {
     header_clear(header);
@@ -140,8 +158,7 @@ gboolean header_read(Header *header, View *view, guint64 *offset, GError **error
     if (!is_whole || !skip_tags(view, offset, "hetehdredatb", 3))
         return fail_at(view, part_start, *offset, error);
 
-    header->has_shifted_stops = header_event_bytes(header, ID_USER_MARKER) != UNDECLARED_EVENT &&
-                                header_event_bytes(header, ID_STATUS_FIX) == UNDECLARED_EVENT;
+    number_stop_reasons(header);
     return TRUE;
 }
 

@@ -9,10 +9,12 @@
 #define UNDECLARED_EVENT G_MAXUINT32
 #define VARIABLE_EVENT (G_MAXUINT32 - 1)
 
+#define MAX_STOP_STATUS 22
+
 typedef struct {
-    guint32 *event_bytes;       /* by id, inverted so that untouched pages mean "undeclared" */
-    guint16 first_counter_id;   /* 300 or 200 in the patched dialect, else 0 */
-    gboolean has_shifted_stops; /* GHC 7.8.1 and 7.8.2 numbered the reasons to block otherwise */
+    guint32 *event_bytes; /* by id, inverted so that untouched pages mean "undeclared" */
+    guint8 stop_reasons[MAX_STOP_STATUS + 1]; /* StopReason by status; the last is for all beyond */
+    guint16 first_counter_id;                 /* 300 or 200 in the patched dialect, else 0 */
 } Header;
 
 /* The whole length of an event of this type, or one of the two values above. */

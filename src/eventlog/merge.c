@@ -1,5 +1,6 @@
 #include "merge.h"
 
+#define STRIDE 4
 #define MAX_BATCH_TEXT_BYTES (1 << 20)
 
 /* Time above stream number, so that one comparison orders two heads. */
@@ -98,24 +99,33 @@ static Event *find_barrier(const Merge *merge, const Cursor *cursor, Rank rival)
     return event;
 }
 
+static void copy_texts(const Cursor *cursor, Event *event, const Event *end, GString *texts)
+{
+    for (; event < end; event++) {
+        if (event->kind >= EVENT_LABEL) {
+            const guint8 *text = cursor->decoder.text_base + event->text.offset;
+            event->text.offset = (guint32)texts->len;
+            g_string_append_len(texts, (const char *)text, event->text.length);
+        }
+    }
+}
+
 /* Copies the cursor's events before `end`, for as long as they come before the rival's. */
 static inline void take_run(Cursor *cursor, const Event *end, Rank rival, EventBatch *batch)
 {
     guint64 last_ns = (guint64)(rival >> 64) - (cursor->decoder.stream > (guint64)rival);
     Event *event = cursor->next;
-    Event *out = batch->events + batch->count;
-    do {
-        *out = *event;
-        if (G_UNLIKELY(event->kind >= EVENT_LABEL)) {
-            out->text.offset = (guint32)batch->text->len;
-            g_string_append_len(batch->text,
-                                (const char *)cursor->decoder.text_base + event->text.offset,
-                                event->text.length);
-        }
-        out++;
-    } while (++event < end && event->time_ns <= last_ns);
+    Event *first = batch->events + batch->count;
+    Event *out = first;
+    for (; end - event >= STRIDE && event[STRIDE - 1].time_ns <= last_ns;
+         event += STRIDE, out += STRIDE)
+        memcpy(out, event, STRIDE * sizeof(Event));
+    while (event < end && event->time_ns <= last_ns)
+        *out++ = *event++;
+    if (G_UNLIKELY(cursor->decoder.has_text))
+        copy_texts(cursor, first, out, batch->text);
     cursor->next = event;
-    batch->count = (gsize)(out - batch->events);
+    batch->count += (gsize)(out - first);
 }
 
 static gsize room_in(const EventBatch *batch, const Event *next)

@@ -19,7 +19,7 @@ enum {
 
 static void emit_usage(Decoder *decoder, Counter counter, guint64 reading, guint flags)
 {
-    PatchedState *state = &decoder->patched;
+    PatchedState *state = decoder->patched;
     if (!state->is_in_slice)
         return;
     if (reading < state->readings[counter])
@@ -30,7 +30,7 @@ static void emit_usage(Decoder *decoder, Counter counter, guint64 reading, guint
 
 static void decode_slice_end(Decoder *decoder, guint counter_id, guint32 tid, guint64 reading)
 {
-    PatchedState *state = &decoder->patched;
+    PatchedState *state = decoder->patched;
     switch (counter_id) {
     case THREAD_ALLOC:
         state->readings[COUNTER_ALLOC] = reading;
@@ -63,7 +63,7 @@ static gboolean text_is(const guint8 *text, gsize length, const char *expected)
 static void decode_foreign(Decoder *decoder, guint32 tid, guint64 reading, const guint8 *text,
                            gsize length)
 {
-    PatchedState *state = &decoder->patched;
+    PatchedState *state = decoder->patched;
     gpointer key = GUINT_TO_POINTER(tid);
     gpointer started = NULL;
     if (!state->foreign_calls)
@@ -92,7 +92,7 @@ static void decode_message(Decoder *decoder, const guint8 *record, gsize length)
     guint64 reading = load_be64(record + ID_BYTES);
     guint32 tid = load_be32(record + VARIABLE_HEAD_BYTES);
     const guint8 *text = record + MESSAGE_HEAD_BYTES;
-    gboolean is_in_slice = decoder->patched.is_in_slice;
+    gboolean is_in_slice = decoder->patched->is_in_slice;
     length -= MESSAGE_HEAD_BYTES;
 
     switch (load_be16(text - 2) - decoder->header->first_counter_id) {
@@ -105,7 +105,7 @@ static void decode_message(Decoder *decoder, const guint8 *record, gsize length)
     case THREAD_ALLOC:
         if (!is_in_slice)
             emit(decoder, EVENT_ON_THREAD, tid, 0, 0);
-        else if (decoder->patched.readings[COUNTER_CPU] == 0) /* a reading of 0 is left out */
+        else if (decoder->patched->readings[COUNTER_CPU] == 0) /* a reading of 0 is left out */
             emit_usage(decoder, COUNTER_CPU, 0, 0);
         emit_usage(decoder, COUNTER_ALLOC, reading, 0);
         break;

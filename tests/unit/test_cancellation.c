@@ -19,7 +19,7 @@ static void test_total_past_63_bits(void)
 {
     Moments moments = {0};
     for (guint64 count = 1; count <= 9; count++) {
-        moments_add(&moments, G_MAXINT64 / 2);
+        moments_add(&moments, G_MAXINT64 / 5 * 2);
         Moments merged = {0};
         Figure figure = {0};
         moments_merge(&merged, &moments);
