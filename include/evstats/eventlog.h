@@ -105,6 +105,13 @@ typedef struct {
     };
 } Event;
 
+static inline guint64 event_head(guint32 tid, guint16 stream, guint8 kind, guint8 detail)
+{
+    if (G_BYTE_ORDER == G_BIG_ENDIAN)
+        return (guint64)tid << 32 | (guint64)stream << 16 | (guint64)kind << 8 | detail;
+    return tid | (guint64)stream << 32 | (guint64)kind << 48 | (guint64)detail << 56;
+}
+
 typedef enum {
     CHANNEL_EVENT,
     CHANNEL_MARKER,

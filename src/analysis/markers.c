@@ -185,9 +185,8 @@ static gboolean has_room_to_remember(const MarkerReader *reader)
 
 static void remember(MarkerReader *reader, const Message *message)
 {
-    KnownMarker marker = {
-        .head = (Event){.tid = message->event->tid, .kind = message->event->kind}.head,
-        .length = message->length};
+    KnownMarker marker = {.head = event_head(message->event->tid, 0, message->event->kind, 0),
+                          .length = message->length};
     KnownMarker *slot = look_up(reader, message, marker.words);
     reader->known_count += !slot->head;
     *slot = marker;
@@ -219,7 +218,7 @@ gboolean marker_reader_read(gpointer data, const Message *messages, gsize count,
         Words words[2];
         guint64 known = G_LIKELY(is_memorable(message)) ? look_up(reader, message, words)->head : 0;
         if (G_LIKELY(known))
-            message->event->head ^= known ^ (Event) { .kind = EVENT_MESSAGE }.head;
+            message->event->head ^= known ^ event_head(0, 0, EVENT_MESSAGE, 0);
         else if (read_unknown(reader, message, &reader->queries[named]))
             reader->named[named++] = message;
     }

@@ -138,12 +138,12 @@ static inline MessageState *message_state(Capability *capability)
 /* All that tells a marker from another, but for its id. */
 static inline guint64 identity_of(const Event *marker)
 {
-    return marker->head & ~(Event){.stream = G_MAXUINT16}.head;
+    return marker->head & ~event_head(0, G_MAXUINT16, 0, 0);
 }
 
 static inline gboolean is_followed_by_end(const Replay *replay, const Event *start)
 {
-    const guint64 start_to_end = (Event){.kind = EVENT_START ^ EVENT_END}.head;
+    const guint64 start_to_end = event_head(0, 0, EVENT_START ^ EVENT_END, 0);
     return start + 1 < replay->end && (start[1].head ^ start->head) == start_to_end &&
            !(start->detail & MARKER_HAS_ID);
 }
@@ -159,7 +159,7 @@ static inline Event *replay_marker(Replay *replay, Event *event, gboolean is_end
     /* GHC logs its passes through both channels, one right after the other. */
     MessageState *state = message_state(capability);
     if (G_UNLIKELY((identity_of(event) ^ state->last_marker) ==
-                   (Event){.detail = CHANNEL_EVENT ^ CHANNEL_MARKER}.head) &&
+                   event_head(0, 0, 0, CHANNEL_EVENT ^ CHANNEL_MARKER)) &&
         event->value == state->last_marker_id) {
         state->last_marker = 0;
         return event;

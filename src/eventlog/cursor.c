@@ -17,7 +17,6 @@ Cursor *cursor_new(CursorContext *context, guint stream)
     cursor->decoder = (Decoder){.header = &context->segment->header,
                                 .info = context->info,
                                 .stream = (guint16)stream,
-                                .stream_head = (Event){.stream = (guint16)stream}.head,
                                 .patched = &cursor->patched,
                                 .last_label = g_string_new(NULL)};
     cursor->event_capacity = buffer_bytes / BUFFER_BYTES_PER_EVENT;

@@ -183,8 +183,9 @@ G_ALWAYS_INLINE static inline gsize take_event(Decoder *decoder, guint16 id, con
     gboolean is_variable = id == ID_USER_MSG || id == ID_THREAD_LABEL;
     gsize size = load_be16(event + FIXED_HEAD_BYTES);
     gsize length = header_event_bytes(decoder->header, id);
-    if (is_variable && G_LIKELY(length == VARIABLE_EVENT))
-        length = VARIABLE_HEAD_BYTES + size;
+    if (is_variable && G_UNLIKELY(length != VARIABLE_EVENT))
+        return 0;
+    length = is_variable ? VARIABLE_HEAD_BYTES + size : length;
     if (G_UNLIKELY(length > (gsize)(end - event)))
         return 0;
     const guint8 *payload = event + (is_variable ? VARIABLE_HEAD_BYTES : FIXED_HEAD_BYTES);

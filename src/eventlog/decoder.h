@@ -18,9 +18,8 @@ typedef struct {
     const Header *header;
     LogInfo *info;
     guint16 stream;
-    guint64 stream_head; /* the Event.head of that alone */
-    guint64 last_ns;     /* times are clamped to this, so that they never fall */
-    guint64 latest_ns;   /* a later time is damage */
+    guint64 last_ns;   /* times are clamped to this, so that they never fall */
+    guint64 latest_ns; /* a later time is damage */
     PatchedState *patched;
     GString *last_label; /* with a byte before it, once there is one */
     gboolean has_text;   /* an event with text was emitted */
@@ -48,8 +47,7 @@ static inline Event *emit(Decoder *decoder, EventKind kind, guint32 tid, guint64
     Event *event = decoder->out++;
     event->time_ns = decoder->last_ns;
     event->value = value;
-    event->head = (Event){.tid = tid}.head | decoder->stream_head |
-                  (Event){.kind = (guint8)kind}.head | (Event){.detail = (guint8)detail}.head;
+    event->head = event_head(tid, decoder->stream, (guint8)kind, (guint8)detail);
     return event;
 }
 

@@ -29,6 +29,25 @@ def variable(id_, time, payload):
     return struct.pack(">HQH", id_, time, len(payload)) + payload
 
 
+def split(data):
+    """A whole log's header, and its events as (capability, id, time, bytes)."""
+    sizes, place, events = {}, 8, []
+    while data[place:place + 4] == b"etb\0":
+        id_, size, length = struct.unpack_from(">HHI", data, place + 4)
+        sizes[id_], place = size, place + 20 + length
+    head = data[:place + 12]
+    place = len(head)
+    while data[place:place + 2] != END_MARKER:
+        id_, time, length = struct.unpack_from(">HQH", data, place)
+        end = place + (12 + length if sizes[id_] == VARIABLE else 10 + sizes[id_])
+        if id_ == 18:
+            capability, = struct.unpack_from(">H", data, end - 2)
+        else:
+            events.append((capability, id_, time, data[place:end]))
+        place = end
+    return head, events
+
+
 class Log:
     """Events are added in each capability's own order; a method's `on` is the capability."""
 

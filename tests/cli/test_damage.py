@@ -48,22 +48,11 @@ def test_message_names_the_cause(name, status, words):
 
 def reblocked(log, rng):
     """The real log's header, and its events in many small blocks, ordered as a runtime would."""
-    data = log.read_bytes()
-    start = data.index(b"datb") + 4
-    sizes, place = {}, 8
-    while data[place:place + 4] == b"etb\0":
-        id_, size, length = struct.unpack_from(">HHI", data, place + 4)
-        sizes[id_], place = size, place + 20 + length
-    copy, place = Log(), start
-    while data[place:place + 2] != END_MARKER:
-        id_, time, length = struct.unpack_from(">HQH", data, place)
-        end = place + (12 + length if sizes[id_] == synth.VARIABLE else 10 + sizes[id_])
-        if id_ == 18:
-            capability, = struct.unpack_from(">H", data, end - 2)
-        else:
-            copy.raw(time, data[place:end], capability)
-        place = end
-    return data[:start], sorted(copy.blocks(rng, 600), key=lambda each: each[14:22])
+    head, events = synth.split(log.read_bytes())
+    copy = Log()
+    for capability, _, time, data in events:
+        copy.raw(time, data, capability)
+    return head, sorted(copy.blocks(rng, 600), key=lambda each: each[14:22])
 
 
 @pytest.fixture(scope="module", params=["workers-N4", "warp-N2"])

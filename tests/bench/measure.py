@@ -1,0 +1,66 @@
+"""Records large logs once, under build/bench, and times commands on them."""
+import statistics
+import subprocess
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import harness
+
+FOLDER = harness.ROOT / "build" / "bench"
+PROGRAMS = harness.DATA / "programs"
+EVSTATS = harness.EVSTATS
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_mb: float
+
+
+def program(source: Path, *flags: str) -> Path:
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    built = FOLDER / source.stem
+    return built if built.exists() else Path(harness.compile_haskell(source, FOLDER, *flags))
+
+
+def log(name: str, source: str, arguments: str, rts: str = "") -> Path:
+    path = FOLDER / f"{name}.eventlog"
+    if not path.exists():
+        print(f"recording {name}...", flush=True)
+        built = program(PROGRAMS / source, *(["-threaded"] if "-N" in rts else []))
+        harness.record(built, FOLDER / "partial", *arguments.split(), rts=rts.split()).rename(path)
+    return path
+
+
+def large_logs() -> dict[str, Path]:
+    return {"workers": log("workers", "Workers.hs", "16 60000 50", "-N4"),
+            "tight": log("tight", "Tight.hs", "5000000 200"),
+            "swarm": log("swarm", "Swarm.hs", "1000000", "-N2")}
+
+
+def run_once(command: str) -> Cost:
+    """The peak is that of the command's largest process."""
+    started = time.perf_counter()
+    done = subprocess.run(["time", "-f", "%M", "sh", "-c", command], stdout=subprocess.DEVNULL,
+                          stderr=subprocess.PIPE, check=True)
+    return Cost(time.perf_counter() - started, int(done.stderr.split()[-1]) * 1024 / 1e6)
+
+
+def race(commands: dict[str, str], rounds: int = 7) -> dict[str, Cost]:
+    """Medians. The commands take turns, so that all meet the same noise."""
+    costs: dict[str, list[Cost]] = {name: [] for name in commands}
+    for _ in range(rounds):
+        for name, command in commands.items():
+            costs[name].append(run_once(command))
+    return {name: Cost(statistics.median(each.seconds for each in found),
+                       max(each.peak_mb for each in found)) for name, found in costs.items()}
+
+
+def print_table(*rows: list[str]) -> None:
+    print("\n| " + " | ".join(rows[0]) + " |\n|---" + "|--:" * (len(rows[0]) - 1) + "|")
+    for row in rows[1:]:
+        print("| " + " | ".join(row) + " |", flush=True)
+
+
+def cells(cost: Cost) -> list[str]:
+    return [f"{cost.seconds * 1000:,.0f} ms", f"{cost.peak_mb:.0f} MB"]

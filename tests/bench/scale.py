@@ -1,0 +1,93 @@
+"""Logs of other shapes and lengths. It needs 8 GB of disk."""
+import socket
+import struct
+import subprocess
+import time
+from pathlib import Path
+
+import harness
+import synth
+from measure import EVSTATS, FOLDER, PROGRAMS, cells, large_logs, log, print_table, program, race
+
+
+def server_log() -> Path:
+    path = FOLDER / "warp.eventlog"
+    if not path.exists():
+        with socket.socket() as finder:
+            finder.bind(("127.0.0.1", 0))
+            port = finder.getsockname()[1]
+        server = program(PROGRAMS / "Server.hs", "-threaded")
+        with subprocess.Popen([server, str(port), "14", "+RTS", "-N2", "-l", f"-ol{path}"]):
+            time.sleep(1)
+            subprocess.run(["wrk", "-t1", "-c64", "-d12s", f"http://127.0.0.1:{port}/"], check=True,
+                           stdout=subprocess.DEVNULL)
+    return path
+
+
+def probed_log() -> Path:
+    path, folder = FOLDER / "probed.eventlog", FOLDER / "probed"
+    if not path.exists():
+        harness.run("instrument", folder)
+        flags = harness.run("instrument", "--ghc-options").stdout.split()
+        built = harness.compile_haskell(PROGRAMS / "Workers.hs", folder, "-threaded",
+                                        "evstats_probe.c", *flags)
+        harness.record(built, path, 16, 30000, 50, rts=["-N4"])
+    return path
+
+
+def patched_log() -> Path:
+    """A real log's blocks, repeated at later times, as the patched compiler is not at hand."""
+    path = FOLDER / "patched.eventlog"
+    if not path.exists():
+        head, events = synth.split((harness.DATA / "patched" / "workers-n2.eventlog").read_bytes())
+        blocks: dict[int, bytearray] = {}
+        times = []
+        for capability, id_, time_ns, data in events:
+            body = blocks.setdefault(capability, bytearray())
+            if id_ not in (19, 58) and id_ < 300:
+                times.append((body, len(body) + 2, time_ns))
+            body += data
+        with path.open("wb") as file:
+            file.write(head)
+            for start_ns in range(0, 4500 * 10**8, 10**8):
+                for body, place, time_ns in times:
+                    struct.pack_into(">Q", body, place, start_ns + time_ns)
+                for capability, body in blocks.items():
+                    file.write(synth.block(capability, start_ns, start_ns + 10**8, bytes(body)))
+            file.write(synth.END_MARKER)
+    return path
+
+
+def shapes() -> None:
+    logs = {
+        "workers": large_logs()["workers"],
+        "warp under wrk": server_log(),
+        "64 capabilities": log("caps", "Workers.hs", "64 6000 50", "-N64 -qg"),
+        "nested 10,000 deep": log("deep", "Shapes.hs", "deep 4000000"),
+        "a GC per few windows": log("gc", "Shapes.hs", "gc 2000000", "-A64k"),
+        "100 ids in flight": log("ids", "Shapes.hs", "ids 3000000"),
+        "a million STARTs, closed": log("closed", "Shapes.hs", "closed 1000000"),
+        "a million STARTs, unclosed": log("unclosed", "Shapes.hs", "unclosed 1000000"),
+        "probed workers": probed_log(),
+        "patched workers": patched_log(),
+    }
+    costs = race({name: f"{EVSTATS} --json {path}" for name, path in logs.items()})
+    print_table(["Log", "Size", "Time", "Memory", "MB/s"],
+                *([name, f"{path.stat().st_size / 1e6:.0f} MB", *cells(costs[name]),
+                   f"{path.stat().st_size / 1e6 / costs[name].seconds:,.0f}"]
+                  for name, path in logs.items()))
+
+
+def lengths() -> None:
+    short, long = large_logs()["tight"], log("long", "Tight.hs", "50000000 200")
+    rows = []
+    for name, command in ("file", "{1} --json {0}"), ("pipe", "cat {0} | {1} --json -"):
+        costs = race({"short": command.format(short, EVSTATS), "long": command.format(long, EVSTATS)}, 5)
+        rows.append([name, *cells(costs["short"]), *cells(costs["long"]),
+                     f"{costs['long'].seconds / costs['short'].seconds:.1f}x"])
+    print_table(["From a", "tight", "Memory", "10 times as long", "Memory", "Time grows"], *rows)
+
+
+if __name__ == "__main__":
+    shapes()
+    lengths()
