@@ -94,7 +94,7 @@ typedef struct {
 /* Costliest first, then the folded row if there is one. */
 typedef struct Rows Rows;
 gsize rows_count(const Rows *rows);
-void rows_get(const Rows *rows, gsize index, RowReport *row);
+void rows_get(const Rows *rows, gsize index, RowReport *row_report);
 
 typedef struct {
     ThreadName thread;
@@ -169,7 +169,7 @@ typedef struct {
 } Report;
 
 /* Windows are numbered by falling cost. The result lasts no longer than the report. */
-void report_get_window(const Report *report, gsize index, WindowReport *window);
+void report_get_window(const Report *report, gsize index, WindowReport *window_report);
 void window_report_clear(WindowReport *window);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WindowReport, window_report_clear)
 

@@ -23,7 +23,7 @@ typedef struct {
 } AwaitedSample;
 
 #define FOR_EACH_LANE(lane, lanes) \
-    for (guint64 rest = (lanes), lane; rest && (lane = (guint64)__builtin_ctzll(rest), TRUE); \
+    for (guint64 rest = (lanes), lane; rest && ((lane) = (guint64)__builtin_ctzll(rest), TRUE); \
          rest &= rest - 1)
 
 void bounds_init(Analysis *analysis)

@@ -100,20 +100,20 @@ gsize rows_count(const Rows *rows)
     return rows->set->count + (gsize)(rows->set->folded != NULL);
 }
 
-void rows_get(const Rows *rows, gsize index, RowReport *report)
+void rows_get(const Rows *rows, gsize index, RowReport *row_report)
 {
     const Analysis *analysis = rows->analysis;
-    report->is_folded = index == rows->set->count;
-    const Row *row = report->is_folded ? rows->set->folded : rows->set->kept[index];
-    report->thread = (ThreadName){!report->is_folded && !analysis->row_policy.by_label, row->tid,
-                                  label_text(row->label)};
-    report->thread_count = row->thread_count;
-    report->count = row->count;
-    describe_exact(rows, row, report->figures);
+    gboolean is_folded = row_report->is_folded = index == rows->set->count;
+    const Row *row = is_folded ? rows->set->folded : rows->set->kept[index];
+    row_report->thread = (ThreadName){!is_folded && !analysis->row_policy.by_label, row->tid,
+                                      label_text(row->label)};
+    row_report->thread_count = row->thread_count;
+    row_report->count = row->count;
+    describe_exact(rows, row, row_report->figures);
     if (!rows->has_ranges)
         return;
 
-    Figure *alloc = &report->figures[METRIC_ALLOC];
+    Figure *alloc = &row_report->figures[METRIC_ALLOC];
     bounds_describe(analysis, &row->range, NULL, alloc);
     if (!rows->is_whole_run && alloc->high != UNBOUNDED)
         alloc->high = MIN(alloc->high, rows->window_range.high);
@@ -124,10 +124,9 @@ void rows_get(const Rows *rows, gsize index, RowReport *report)
 
 static Rows *rows_new(const Analysis *analysis, const RowSet *set)
 {
-    static const RowSet empty;
     Rows *rows = g_new0(Rows, 1);
     rows->analysis = analysis;
-    rows->set = set ? set : &empty;
+    rows->set = set;
     rows->cpu_source = analysis->has_counted_cpu ? "counter" : "scheduler";
     rows->wall_limit = KNOWS_SHAPE;
     return rows;
@@ -184,27 +183,29 @@ static void describe_window_figures(Analysis *analysis, const Window *window, Wi
         rows->wall_limit = KNOWS_COUNT;
 }
 
-void report_get_window(const Report *whole, gsize index, WindowReport *report)
+void report_get_window(const Report *report, gsize index, WindowReport *window_report)
 {
-    Analysis *analysis = whole->analysis;
+    Analysis *analysis = report->analysis;
     Window *window = g_array_index(analysis->ranking, RankedWindow, index).window;
-    *report = (WindowReport){.id = window->id,
-                             .name = window_name(analysis, window),
-                             .unclosed = window->unclosed,
-                             .unopened = window->unopened,
-                             .self_ns = window->self_ns,
-                             .threads = rows_new(analysis, &window->rows)};
-    describe_window_figures(analysis, window, report);
+    *window_report = (WindowReport){.id = window->id,
+                                    .name = window_name(analysis, window),
+                                    .unclosed = window->unclosed,
+                                    .unopened = window->unopened,
+                                    .self_ns = window->self_ns,
+                                    .threads = rows_new(analysis, &window->rows)};
+    describe_window_figures(analysis, window, window_report);
 
-    const Figure *wall = &report->figures[METRIC_WALL];
-    report->has_self = report->figures[METRIC_CPU].knows >= KNOWS_TOTAL;
-    if (wall->knows >= KNOWS_TOTAL && whole->has_threads)
-        breakdown_from_waits(&window->waits, wall->total, &report->breakdown);
+    const Figure *wall = &window_report->figures[METRIC_WALL];
+    window_report->has_self = window_report->figures[METRIC_CPU].knows >= KNOWS_TOTAL;
+    if (wall->knows >= KNOWS_TOTAL && report->has_threads)
+        breakdown_from_waits(&window->waits, wall->total, &window_report->breakdown);
     if (!window->has_guesses && !analysis->has_unordered_threads)
-        slowest_describe(analysis, window, report);
+        slowest_describe(analysis, window, window_report);
     if (analysis->options->wants_concurrent) {
-        report->concurrent = rows_new(analysis, window->concurrent_rows);
-        report->concurrent->cpu_source = analysis->is_untimed ? "counter" : "scheduler";
+        static const RowSet none;
+        window_report->concurrent =
+            rows_new(analysis, window->concurrent_rows ? window->concurrent_rows : &none);
+        window_report->concurrent->cpu_source = analysis->is_untimed ? "counter" : "scheduler";
     }
 }
 

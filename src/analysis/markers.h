@@ -52,6 +52,6 @@ typedef struct {
 } MarkerReader;
 
 MarkerReader *marker_reader_new(const char *start_prefix, const char *end_prefix);
-/* A MessageReader. */
-gboolean marker_reader_read(gpointer reader, const Message *messages, gsize count, GError **error);
+/* A MessageReader, whose data is a MarkerReader. */
+gboolean marker_reader_read(gpointer data, const Message *messages, gsize count, GError **error);
 void marker_reader_free(MarkerReader *reader);

@@ -46,10 +46,10 @@ void waits_begin(Analysis *analysis, Thread *thread, Capability *capability, con
         guint8 state;
         guint8 cause;
     } outcomes[] = {
-        [STOP_HEAP_FULL] = {THREAD_READY},
-        [STOP_PREEMPTED] = {THREAD_READY},
-        [STOP_FINISHED] = {THREAD_FINISHED},
-        [STOP_FOREIGN] = {THREAD_IN_FOREIGN_CALL},
+        [STOP_HEAP_FULL] = {.state = THREAD_READY},
+        [STOP_PREEMPTED] = {.state = THREAD_READY},
+        [STOP_FINISHED] = {.state = THREAD_FINISHED},
+        [STOP_FOREIGN] = {.state = THREAD_IN_FOREIGN_CALL},
         [STOP_MVAR] = {THREAD_BLOCKED, CAUSE_MVAR},
         [STOP_BLACKHOLE] = {THREAD_BLOCKED, CAUSE_BLACKHOLE},
         [STOP_IO] = {THREAD_BLOCKED, CAUSE_IO},

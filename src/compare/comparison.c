@@ -30,7 +30,8 @@ static void skip(Comparison *comparison, const char *window, const char *metric,
     GArray *all = comparison->skipped;
     Skipped skipped = {window, g_string_chunk_insert_const(comparison->strings, metric),
                        g_string_chunk_insert_const(comparison->strings, reason)};
-    if (!all->len || memcmp(&g_array_index(all, Skipped, all->len - 1), &skipped, sizeof skipped))
+    if (!all->len ||
+        memcmp(&g_array_index(all, Skipped, all->len - 1), &skipped, sizeof skipped) != 0)
         g_array_append_val(all, skipped);
 }
 

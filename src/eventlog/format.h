@@ -47,6 +47,8 @@ enum {
 };
 
 #define HEADER_MAGIC "hdrb"
+#define HEADER_START HEADER_MAGIC "hetb"
+#define HEADER_END "hdredatb"
 #define TAG_BYTES 4
 #define MAX_TIME_NS ((guint64)G_MAXINT64)
 

@@ -58,7 +58,7 @@ static gboolean fail_at(View *view, guint64 part_start, guint64 offset, GError *
     guint64 size_bytes = view->source->size_bytes;
     gboolean is_cut = offset + TAG_BYTES > size_bytes;
     for (guint64 place = part_start; is_cut && place < size_bytes; place++)
-        is_cut = !view_matches(view, place, "hdredatb", 2 * (gsize)TAG_BYTES);
+        is_cut = !view_matches(view, place, HEADER_END, strlen(HEADER_END));
     if (!view_check(view, error))
         return FALSE;
     if (is_cut)
@@ -109,21 +109,38 @@ gboolean header_has_timestamp(const Header *header, guint16 id)
             (guint)(id - header->first_counter_id) >= PATCHED_COUNTER_IDS);
 }
 
+/* Before GHC 9.2, a restarted log has its header at the end of a process-wide block, after
+ * whatever was posted while logging was off. Moves *offset to the header if there is one. */
+static gboolean find_header(View *view, guint64 *offset)
+{
+    if (view_matches(view, *offset, HEADER_MAGIC, TAG_BYTES))
+        return TRUE;
+    const guint8 *bytes = view_at(view, *offset, BLOCK_MARKER_BYTES);
+    if (!bytes || load_be16(bytes) != ID_BLOCK_MARKER)
+        return FALSE;
+    BlockMarker marker = load_block_marker(bytes);
+    guint64 end = *offset + marker.size_bytes;
+    if (marker.capability != PROCESS_CAPABILITY || marker.size_bytes > MAX_BLOCK_BYTES ||
+        !view_matches(view, end - strlen(HEADER_END), HEADER_END, strlen(HEADER_END)))
+        return FALSE;
+    for (guint64 start = *offset + BLOCK_MARKER_BYTES; start < end; start++) {
+        if (view_matches(view, start, HEADER_START, strlen(HEADER_START))) {
+            *offset = start;
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
 gboolean header_starts_at(View *view, guint64 offset)
 {
-    if (view_matches(view, offset, HEADER_MAGIC, TAG_BYTES))
-        return TRUE;
-    const guint8 *marker = view_at(view, offset, BLOCK_MARKER_BYTES);
-    return marker && load_be16(marker) == ID_BLOCK_MARKER &&
-           load_block_marker(marker).size_bytes != BLOCK_MARKER_BYTES &&
-           view_matches(view, offset + BLOCK_MARKER_BYTES, HEADER_MAGIC, TAG_BYTES);
+    return find_header(view, &offset);
 }
 
 gboolean source_is_eventlog(const Source *source)
 {
-    g_auto(View) view = {.source = source};
-    return view_matches(&view, 0, HEADER_MAGIC, TAG_BYTES) ||
-           view_matches(&view, BLOCK_MARKER_BYTES, HEADER_MAGIC "hetb", 2 * (gsize)TAG_BYTES);
+    g_auto(View) view = {.source = source, .read_bytes = PEEK_BYTES};
+    return header_starts_at(&view, 0);
 }
 
 /* GHC 7.8.1 and 7.8.2 had readMVar at 8, and all later reasons one higher. */
@@ -148,14 +165,13 @@ gboolean header_read(Header *header, View *view, guint64 *offset, GError **error
 {
     header_clear(header);
     header->event_bytes = g_new0(guint32, G_MAXUINT16 + 1);
-    if (!view_matches(view, *offset, HEADER_MAGIC, TAG_BYTES))
-        *offset += BLOCK_MARKER_BYTES;
+    find_header(view, offset);
 
     guint64 part_start = *offset;
-    gboolean is_whole = skip_tags(view, offset, HEADER_MAGIC "hetb", 2);
+    gboolean is_whole = skip_tags(view, offset, HEADER_START, 2);
     while (is_whole && (part_start = *offset, skip_tags(view, offset, "etb", 1)))
         is_whole = read_type(header, view, offset);
-    if (!is_whole || !skip_tags(view, offset, "hetehdredatb", 3))
+    if (!is_whole || !skip_tags(view, offset, "hete" HEADER_END, 3))
         return fail_at(view, part_start, *offset, error);
 
     number_stop_reasons(header);

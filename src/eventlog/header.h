@@ -26,7 +26,7 @@ static inline guint32 header_event_bytes(const Header *header, guint16 id)
 /* The patched dialect's counter records and messages hold a reading in place of a time. */
 gboolean header_has_timestamp(const Header *header, guint16 id);
 
-/* Whether a header starts at offset, or the stray block marker that old runtimes put first. */
+/* Whether a header starts at offset, or a block that old runtimes put around it. */
 gboolean header_starts_at(View *view, guint64 offset);
 
 /* Reads the header at *offset, and moves that to the first event. */

@@ -2,8 +2,6 @@
 #include "evstats/error.h"
 #include "merge.h"
 
-#define MAPPING_READ_BYTES 4096
-
 struct Reader {
     View view;
     LogInfo info;
@@ -77,7 +75,7 @@ Reader *reader_new(const Source *source, MessageReader read_messages, gpointer d
     }
 
     g_autoptr(Reader) reader = g_new0(Reader, 1);
-    reader->view = (View){.source = source, .read_bytes = MAPPING_READ_BYTES};
+    reader->view = (View){.source = source, .read_bytes = PEEK_BYTES};
     reader->info.size_bytes = source->size_bytes;
     reader->info.unpacking_fault = g_strdup(source->unpacking_fault);
     reader->context = (CursorContext){.source = source,

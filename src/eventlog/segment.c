@@ -169,7 +169,7 @@ static void skip_hole(Mapper *mapper, guint64 garbage_until)
     guint64 next = mapper->last_block ? mapper->last_block + BLOCK_MARKER_BYTES
                                       : MAX(garbage_until, mapper->offset + 1);
     while (next < size_bytes && !mapper->view->error && !is_credible_block(mapper, next) &&
-           !view_matches(mapper->view, next, HEADER_MAGIC "hetb", 2 * (gsize)TAG_BYTES))
+           !view_matches(mapper->view, next, HEADER_START, strlen(HEADER_START)))
         next++;
 
     if (next < mapper->offset)

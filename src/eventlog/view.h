@@ -3,6 +3,9 @@
 
 #include "evstats/eventlog.h"
 
+/* Enough to read ahead where only headers and block markers are looked at. */
+#define PEEK_BYTES 4096
+
 typedef struct {
     const Source *source;
     gsize read_bytes; /* how much to read ahead */

@@ -48,6 +48,7 @@ void table_end_row(Table *table)
 
 guint table_row_count(const Table *table)
 {
+    g_assert(column_count(table) > 0);
     return table->cells->len / column_count(table) - 1;
 }
 

@@ -27,8 +27,12 @@ def record_pools(folder: Path) -> dict[str, list[Path]]:
     """Reports of each variant, recorded in turns as a gate would."""
     stages = program(PROGRAMS / "Stages.hs")
     pipeline = program(PROGRAMS / "Pipeline.hs", "-threaded")
-    variants = {"stages": (stages, [100], []), "20%": (stages, [120], []), "3x": (stages, [300], []),
-                "pipeline": (pipeline, [], ["-N2"])}
+    variants: dict[str, tuple[Path, list[int], list[str]]] = {
+        "stages": (stages, [100], []),
+        "20%": (stages, [120], []),
+        "3x": (stages, [300], []),
+        "pipeline": (pipeline, [], ["-N2"]),
+    }
     pools: dict[str, list[Path]] = {name: [] for name in variants}
     for run in range(RUNS):
         for name, (built, arguments, rts) in variants.items():
@@ -48,7 +52,9 @@ def failure_rate(base: list[Path], head: list[Path], runs: int, window: str = ""
             for folder, reports in zip((first, second), sides):
                 for report in reports:
                     Path(folder, report.name).symlink_to(report)
-            done = subprocess.run([EVSTATS, "compare", "--json", first, second], capture_output=True)
+            done = subprocess.run(
+                [EVSTATS, "compare", "--json", first, second], capture_output=True
+            )
         failures += any(each["verdict"] == "regressed" and window in ("", each["window"])
                         for each in json.loads(done.stdout)["results"])
     return f"{100 * failures / DRAWS:.1f}%"

@@ -82,7 +82,9 @@ def lengths() -> None:
     short, long = large_logs()["tight"], log("long", "Tight.hs", "50000000 200")
     rows = []
     for name, command in ("file", "{1} --json {0}"), ("pipe", "cat {0} | {1} --json -"):
-        costs = race({"short": command.format(short, EVSTATS), "long": command.format(long, EVSTATS)}, 5)
+        costs = race(
+            {"short": command.format(short, EVSTATS), "long": command.format(long, EVSTATS)}, 5
+        )
         rows.append([name, *cells(costs["short"]), *cells(costs["long"]),
                      f"{costs['long'].seconds / costs['short'].seconds:.1f}x"])
     print_table(["From a", "tight", "Memory", "10 times as long", "Memory", "Time grows"], *rows)

@@ -11,8 +11,14 @@ def against_decoding(logs: dict[str, Path]) -> None:
     rows = []
     for name, path in logs.items():
         costs = race({"theirs": f"{decode} {path}", "ours": f"{EVSTATS} --json {path}"})
-        rows.append([f"{name}, {path.stat().st_size / 1e6:.0f} MB", *cells(costs["theirs"]),
-                     *cells(costs["ours"]), f"{costs['theirs'].seconds / costs['ours'].seconds:.1f}x"])
+        rows.append(
+            [
+                f"{name}, {path.stat().st_size / 1e6:.0f} MB",
+                *cells(costs["theirs"]),
+                *cells(costs["ours"]),
+                f"{costs['theirs'].seconds / costs['ours'].seconds:.1f}x",
+            ]
+        )
     print_table(["Log", "ghc-events", "Memory", "`evstats --json`", "Memory", "Faster by"], *rows)
 
 

@@ -73,8 +73,13 @@ class Program:
             self.stop(capability, synth.HEAP_FULL)
         self.emit("gc", leader, alone=True)
         self.now += self.rng.randint(1, 5000)
-        self.emit("gc_end", leader, None, {each: self.allocated[each] for each in self.capabilities},
-                  alone=True)
+        self.emit(
+            "gc_end",
+            leader,
+            None,
+            {each: self.allocated[each] for each in self.capabilities},
+            alone=True,
+        )
         return resumed
 
     def mark(self, capability, tid):

@@ -174,12 +174,18 @@ def test_cut_log_outranks_a_regression(tmp_path):
         run("compare", "--allow-partial", base, head, status=1)
 
 
-@pytest.mark.parametrize("resave", [
-    lambda text: text.encode(),
-    lambda text: text.encode("utf-8-sig"),
-    lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    lambda text: json.dumps(json.loads(text), indent="\t", sort_keys=True).replace("\n", "\r\n").encode(),
-], ids=["as written", "byte-order mark", "UTF-16", "indented"])
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: text.encode(),
+        lambda text: text.encode("utf-8-sig"),
+        lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+        lambda text: json.dumps(json.loads(text), indent="\t", sort_keys=True)
+        .replace("\n", "\r\n")
+        .encode(),
+    ],
+    ids=["as written", "byte-order mark", "UTF-16", "indented"],
+)
 def test_log_and_its_report_compare_alike(tmp_path, resave):
     head = DATA / "stock" / "workers-N4.eventlog"
     (tmp_path / "base.json").write_bytes(resave(run("--json", LOG).stdout))
@@ -193,8 +199,14 @@ def test_other_files_in_a_folder_do_no_harm(tmp_path):
     run("--json", "-o", tmp_path / "same-run.json", LOG)
     run("compare", "--json", "-o", tmp_path / "comparison.json", LOG, LOG)
     run("-f", "html", "-o", tmp_path / "page.html", LOG)
-    for name, contents in [("notes.txt", b"evstats.report/1"), ("other.json", b"[1, 2"), ("empty", b""),
-                           ("empty.json", b""), ("._a.eventlog", b"\0\5"), ("prog", b"\x7fELF\xff")]:
+    for name, contents in [
+        ("notes.txt", b"evstats.report/1"),
+        ("other.json", b"[1, 2"),
+        ("empty", b""),
+        ("empty.json", b""),
+        ("._a.eventlog", b"\0\5"),
+        ("prog", b"\x7fELF\xff"),
+    ]:
         (tmp_path / name).write_bytes(contents)
     (tmp_path / "folder").mkdir()
     assert json.loads(run("compare", "--json", tmp_path, LOG).stdout)["base_runs"] == 1

@@ -124,8 +124,12 @@ def test_end_marker_inside_a_block(path):
     assert total(path) == 7
 
 
-@pytest.mark.parametrize("stray", [b"", struct.pack(">HQIQH", 18, 5, 24 + len(header()), 9, PROCESS)],
-                         ids=["clean", "stray marker"])
+def around_header(events):
+    return block(PROCESS, 5, 9, events + header())[:-len(header())]
+
+
+@pytest.mark.parametrize("stray", [b"", around_header(b""), around_header(fixed(55, 7, bytes(18)))],
+                         ids=["clean", "stray marker", "stray marker and event"])
 def test_restart_drops_windows_that_span_it(path, stray):
     first = Log().spawn(1, 1).window(10, 17, "w").say(20, "START:w")
     second = Log().say(500, "END:w").window(510, 515, "w").stop(520, 1)
@@ -143,7 +147,9 @@ def test_joined_runs_add_up(path):
 
 def test_events_outside_any_block(path):
     loose = b"".join(data for _, data in Log().spawn(5, 2).window(6, 9, "w").stop(9, 2).streams[0])
-    path.write_bytes(header() + body(one_thread([7])) + loose + block(PROCESS, 0, 99, b"") + END_MARKER)
+    path.write_bytes(
+        header() + body(one_thread([7])) + loose + block(PROCESS, 0, 99, b"") + END_MARKER
+    )
     assert total(path) == 10
 
 
@@ -168,7 +174,9 @@ def wrapped(id_, payload, excess=0):
 ], ids=["IPE", "IPE one short", "IPE wrapped", "arguments wrapped", "55", "201", "212"])
 def test_known_size_defects(path, sizes, event):
     process = block(PROCESS, 0, 99, event + variable(29, 6, bytes(4) + b"GHC-9") + event)
-    path.write_bytes(header({**synth.SIZES, **sizes}) + process + body(one_thread([7])) + END_MARKER)
+    path.write_bytes(
+        header({**synth.SIZES, **sizes}) + process + body(one_thread([7])) + END_MARKER
+    )
     found = report(path)["log"]
     assert (found["rts"], found["events"], found["complete"]) == ("GHC-9", 8, True)
 

@@ -41,7 +41,9 @@ def test_text_fits_and_json_is_valid(log):
 def test_long_and_wide_names_line_up(tmp_path):
     log = Log().spawn(1, 1).label(1, 1, "日本語" * 50)
     for place, name in enumerate(["日本語" * 50 + "1", "日本語" * 50 + "2", "plain", "é" * 200]):
-        log.window(100 * place + 1, 100 * place + 11, name).window(100 * place + 20, 100 * place + 30, name)
+        log.window(100 * place + 1, 100 * place + 11, name).window(
+            100 * place + 20, 100 * place + 30, name
+        )
     lines = run(log.stop(999, 1).save(tmp_path / "log")).stdout.splitlines()
     overview = [line for line in lines if re.search(r"ns  100% running$", line)]
     assert max(map(columns, lines)) <= 100
@@ -53,7 +55,9 @@ def test_many_windows_begin_with_an_overview(tmp_path):
     for number in range(300):
         log.window(1000 * number + 1, 1001 * number + 1, f"w{number}")
     text = run(log.save(tmp_path / "log")).stdout
-    assert re.findall(r"^w(\d+) +1 ", text, re.M)[:300] == [str(each) for each in range(299, -1, -1)]
+    assert re.findall(r"^w(\d+) +1 ", text, re.M)[:300] == [
+        str(each) for each in range(299, -1, -1)
+    ]
     assert text.count("1 sample on") == 20
     assert run("-n", "0", tmp_path / "log").stdout.count("1 sample on") == 300
 
@@ -116,13 +120,18 @@ def test_trace_obeys_the_filters():
     log, options = STOCK / "workers-N4.eventlog", ["--from", "20ms", "--to", "30ms"]
     text = run("-f", "trace", *options, log).stdout
     assert len(nested_slices(text)) == len(samples(log, *options)) > 0
-    assert all(15000 < each["ts"] < 30000 for each in json.loads(text)["traceEvents"] if "ts" in each)
+    assert all(
+        15000 < each["ts"] < 30000 for each in json.loads(text)["traceEvents"] if "ts" in each
+    )
 
 
 def test_folded_adds_up_to_the_outermost_windows():
     stacks = folded_stacks(run("-f", "folded", STOCK / "workers-N4.eventlog").stdout)
     assert set(stacks) == {"job", "job;parse", "job;render"}
-    assert sum(stacks.values()) == windows(STOCK / "workers-N4.eventlog")["job"]["metrics"]["cpu"]["total"]
+    assert (
+        sum(stacks.values())
+        == windows(STOCK / "workers-N4.eventlog")["job"]["metrics"]["cpu"]["total"]
+    )
 
 
 def test_page_does_not_grow_with_the_samples(tmp_path):

@@ -117,7 +117,10 @@ def test_output_never_overwrites_the_input(tmp_path):
 def test_closed_pipe_and_full_disk(format_):
     reading_end, closed_pipe = os.pipe()
     os.close(reading_end)
-    for target, words in (closed_pipe, b"Broken pipe"), (os.open("/dev/full", os.O_WRONLY), b"No space"):
+    for target, words in (closed_pipe, b"Broken pipe"), (
+        os.open("/dev/full", os.O_WRONLY),
+        b"No space",
+    ):
         done = subprocess.run([EVSTATS, "-f", format_, LOG], stdout=target, stderr=subprocess.PIPE)
         os.close(target)
         assert done.returncode == 2 and words in done.stderr

@@ -186,7 +186,8 @@ def test_probe_stays_exact_when_the_program_sets_the_counter(play):
 
 @over(BYTES, BYTES_O0, BYTES_PROBED)
 def test_exceptions_close_the_window(play, build):
-    log = play(build, "exceptions").log
+    # On one capability, since a message to a thread on another allocates 24 bytes.
+    log = play(build, "exceptions", rts=["-l", "-N1"] if "-threaded" in build else ["-l"]).log
     assert {(each["count"], each["unclosed"]) for each in windows(log).values()} == {(5, 0)}
     found = constant_bytes(log)
     for way in ("thrown", "killed"):

@@ -24,11 +24,23 @@ def swarm(tmp_path_factory):
 
 @pytest.mark.skipif(os.environ.get("EVSTATS_SANITIZERS", "none") != "none",
                     reason="the sanitizers have memory of their own")
-@pytest.mark.parametrize("options", [["--json"], ["--concurrent"], ["-f", "samples"], ["-f", "html"],
-                                     ["-f", "trace"], ["-f", "folded"]], ids=" ".join)
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--json"],
+        ["--concurrent"],
+        ["-f", "samples"],
+        ["-f", "html"],
+        ["-f", "trace"],
+        ["-f", "folded"],
+    ],
+    ids=" ".join,
+)
 def test_finished_threads_fold_away(swarm, options):
+    # Meson's MALLOC_PERTURB_ would touch pages that evstats never does.
     done = subprocess.run(["time", "-f", "%M", EVSTATS, *options, swarm], check=True,
-                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
+                          env={**os.environ, "MALLOC_PERTURB_": "0"})
     assert int(done.stderr.split()[-1]) < 64_000
 
 

@@ -52,8 +52,14 @@ def test_overview_sorts_and_names_stay_text(browser, tmp_path):
     assert not browser.get_log("browser")
 
 
-@pytest.mark.parametrize("log, charts", [("stock/warp-N2.eventlog", 4), ("patched/workers.eventlog", 3),
-                                         ("recent/pandoc-ghc-9.6.6-N2.eventlog", 0)])
+@pytest.mark.parametrize(
+    "log, charts",
+    [
+        ("stock/warp-N2.eventlog", 4),
+        ("patched/workers.eventlog", 3),
+        ("recent/pandoc-ghc-9.6.6-N2.eventlog", 0),
+    ],
+)
 def test_page_fits_a_phone(browser, tmp_path, log, charts):
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
                             {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": True})

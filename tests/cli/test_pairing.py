@@ -89,7 +89,14 @@ def test_finished_threads_keep_their_newest_starts(path):
 
 
 def test_events_after_a_threads_finish_are_ignored(path):
-    log = Log().spawn(1, 1).stop(11, 1, FINISHED).label(12, 1, "late").run(20, 1).stop(90, 1, FINISHED)
+    log = (
+        Log()
+        .spawn(1, 1)
+        .stop(11, 1, FINISHED)
+        .label(12, 1, "late")
+        .run(20, 1)
+        .stop(90, 1, FINISHED)
+    )
     assert [(row["label"], row["metrics"]["cpu"]["total"])
             for row in report(log.save(path))["threads"]] == [(None, 10)]
 
@@ -143,7 +150,9 @@ def test_statistics(path, durations):
 
 
 def test_interval_that_never_closes_has_no_upper_bound(path):
-    log = Log().spawn(1, 1).stop(2, 1).collect(3, 4, {0: 999}).run(5, 1).window(6, 7, "a").stop(8, 1)
+    log = (
+        Log().spawn(1, 1).stop(2, 1).collect(3, 4, {0: 999}).run(5, 1).window(6, 7, "a").stop(8, 1)
+    )
     assert windows(log.save(path))["a"]["metrics"]["alloc"]["high"] is None
 
 
@@ -176,7 +185,9 @@ def test_exact_bytes_do_not_mix_with_ranges(path):
 def test_probe_figure_that_is_unknown_is_left_out(path):
     log = Log().spawn(1, 1).say(2, "evs1n page_faults")
     for time, usage in (10, "evs1m 64 ? 3"), (50, "evs1m c8 20 4"):
-        log.say(time, "evs1m 1 1 1").say(time, "START:a").say(time + 9, usage).say(time + 9, "END:a")
+        log.say(time, "evs1m 1 1 1").say(time, "START:a").say(time + 9, usage).say(
+            time + 9, "END:a"
+        )
     rows = samples(log.say(70, "evs1s 1 1 1").stop(70, 1).save(path))
     assert [(row["cpu_ns"], row["alloc_bytes"], row["page_faults"]) for row in rows] == [
         ("100", "", "3"), ("200", "32", "4")]

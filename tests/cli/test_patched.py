@@ -51,7 +51,9 @@ def test_concurrent_rows_equal_hperfs(name):
 
 
 def test_detailed_rows_equal_hperfs():
-    ours = {tuple(line.split()) for line in run("-d", PATCHED / "sumloop.eventlog").stdout.split("\n")}
+    ours = {
+        tuple(line.split()) for line in run("-d", PATCHED / "sumloop.eventlog").stdout.split("\n")
+    }
     theirs = (PATCHED / "sumloop.hperf.txt").read_text().split("Detailed Stats")[1]
     lines = re.findall(r"^ *(?:\d+ |tid |Grand).*", theirs, re.M)
     assert len(lines) == 20 and all(tuple(line.split()) in ours for line in lines)
@@ -74,16 +76,24 @@ def test_pairs_are_those_of_the_program(name, expected):
 
 
 def test_recursion_nests():
-    inner, middle, outer = (int(row["alloc_bytes"]) for row in samples(PATCHED / "recursive.eventlog"))
+    inner, middle, outer = (
+        int(row["alloc_bytes"]) for row in samples(PATCHED / "recursive.eventlog")
+    )
     assert inner < middle < outer
     stacks = folded_stacks(run("-f", "folded", PATCHED / "recursive.eventlog").stdout)
     assert list(stacks) == ["rec", "rec;rec", "rec;rec;rec"]
-    assert sum(stacks.values()) == windows(PATCHED / "recursive.eventlog")["rec"]["metrics"]["cpu"]["max"]
+    assert (
+        sum(stacks.values())
+        == windows(PATCHED / "recursive.eventlog")["rec"]["metrics"]["cpu"]["max"]
+    )
 
 
 def test_relabelling():
     log = PATCHED / "relabel.eventlog"
-    assert [(row["window"], row["label"]) for row in samples(log)] == [("a", "first"), ("b", "second")]
+    assert [(row["window"], row["label"]) for row in samples(log)] == [
+        ("a", "first"),
+        ("b", "second"),
+    ]
     assert windows(log)["a"]["threads"][0]["label"] == "second"
 
 

@@ -32,7 +32,9 @@ def workers(tmp_path_factory):
     (4, 200, 100, ["-N2"]), (2, 4, 200000, ["-N2", "-A16m"]),
 ])
 def test_range_holds_the_true_allocation(workers, tmp_path, threads, jobs, size, rts):
-    alloc = windows(record(workers, tmp_path / "log", threads, jobs, size, rts=rts))["parse"]["metrics"]["alloc"]
+    alloc = windows(record(workers, tmp_path / "log", threads, jobs, size, rts=rts))["parse"][
+        "metrics"
+    ]["alloc"]
     cells_bytes, markers_bytes = threads * jobs * size * 40, threads * jobs * 3000
     assert alloc["low"] <= cells_bytes + markers_bytes and cells_bytes <= alloc["high"]
     if threads == 1:
@@ -54,8 +56,12 @@ def test_gate_script_finds_the_slower_window(tmp_path):
     for name, percent in ("base", 100), ("head", 1000):
         (tmp_path / name).write_text(f'#!/bin/sh\nexec "{stages}" {percent} "$@"\n')
         (tmp_path / name).chmod(0o755)
-    done = subprocess.run([ROOT / "docs" / "gate.sh", tmp_path / "base", tmp_path / "head", "--json"],
-                          env={**os.environ, "EVSTATS": EVSTATS}, capture_output=True, cwd=tmp_path)
+    done = subprocess.run(
+        [ROOT / "docs" / "gate.sh", tmp_path / "base", tmp_path / "head", "--json"],
+        env={**os.environ, "EVSTATS": EVSTATS},
+        capture_output=True,
+        cwd=tmp_path,
+    )
     found = json.loads(done.stdout)
     assert (done.returncode, found["base_runs"], found["head_runs"]) == (1, 5, 5)
     assert (found["results"][0]["window"], found["results"][0]["verdict"]) == ("check", "regressed")

@@ -72,7 +72,9 @@ def test_windows_and_their_rows(case):
             assert window["metrics"]["wall"]["max"] is None and not window["slowest"]
             continue
 
-        assert +Counter(window["breakdown"]) == sum((each.breakdown for each in expected), Counter())
+        assert +Counter(window["breakdown"]) == sum(
+            (each.breakdown for each in expected), Counter()
+        )
         assert (window["self"] or 0) == sum(each.self_cpu for each in expected
                                             if each.cpu is not None)
         assert [slow["metrics"]["wall"] for slow in window["slowest"]] == sorted(
