@@ -168,7 +168,8 @@ typedef struct {
     Analysis *analysis;
 } Report;
 
-/* Windows are numbered by falling cost. The result lasts no longer than the report. */
+/* Windows are numbered by falling cost. The result lasts no longer than the report. Any number of
+ * threads may read a report. */
 void report_get_window(const Report *report, gsize index, WindowReport *window_report);
 void window_report_clear(WindowReport *window);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WindowReport, window_report_clear)

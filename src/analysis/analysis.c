@@ -37,6 +37,8 @@ static Report *report_new(const AnalysisOptions *options, Stacks *stacks)
     analysis->wants_visits = options->wants_concurrent;
     analysis->wants_extras = options->wants_concurrent || stacks;
     analysis->is_observed = options->observer.sample != NULL;
+    analysis->inspects_samples = analysis->has_sample_filter || analysis->is_observed ||
+                                 analysis->wants_extras || options->by_label;
     analysis->stacks = stacks;
     analysis->dropped_threads = g_ptr_array_new_with_free_func(g_free);
     bounds_init(analysis);

@@ -125,30 +125,31 @@ static inline void leave_unsized(const Epoch *epoch, AllocRange *range, guint64 
 }
 
 G_GNUC_NO_INLINE static void close_long_sample(Analysis *analysis, const Thread *thread,
-                                               const Open *open, Row *row)
+                                               Track *track, guint64 ordinal, gint64 low_bytes,
+                                               guint64 high_bytes, Row *row)
 {
-    gint64 low_bytes = thread->low_bytes - open->low_bytes;
-    guint64 high_bytes = thread->high_bytes - open->high_bytes;
-    if (open->ordinal <= thread->unvisited_ordinal)
-        open->track->window->bounds.has_wrong_high = TRUE;
+    if (ordinal <= thread->unvisited_ordinal)
+        track->window->bounds.has_wrong_high = TRUE;
     if (low_bytes <= 0) {
         row->range.high_bytes = add_totals(row->range.high_bytes, high_bytes);
         leave_unsized(&analysis->epoch, &row->range, thread->lane_count);
         return;
     }
-    AwaitedSample sample = {open->track, label_ref(thread->row.label), (guint64)low_bytes,
-                            high_bytes, thread->lanes};
+    AwaitedSample sample = {track, label_ref(thread->row.label), (guint64)low_bytes, high_bytes,
+                            thread->lanes};
     g_array_append_val(analysis->epoch.awaited_samples, sample);
-    open->track->awaited_samples++;
+    track->awaited_samples++;
 }
 
 void bounds_close(Analysis *analysis, const Thread *thread, const Open *open, Row *row)
 {
-    touch_window(analysis, open->track, thread->lanes);
     if (G_LIKELY(open->epoch == analysis->epoch.number))
         leave_unsized(&analysis->epoch, &row->range, thread->lane_count);
     else
-        close_long_sample(analysis, thread, open, row);
+        close_long_sample(analysis, thread, open->track, open->ordinal,
+                          thread->low_bytes - open->low_bytes,
+                          thread->high_bytes - open->high_bytes, row);
+    touch_window(analysis, open->track, thread->lanes);
 }
 
 void bounds_disown(const Analysis *analysis, const Open *open)

@@ -36,6 +36,13 @@ static inline void chain_remove(Link **newest, const Link *link)
         *newest = link->older;
 }
 
+static inline void chain_pop(Link **newest)
+{
+    *newest = (*newest)->older;
+    if (*newest)
+        (*newest)->newer = NULL;
+}
+
 /* A chain that knows its oldest end too. */
 typedef struct {
     Link *oldest;

@@ -70,6 +70,7 @@ G_GNUC_NO_INLINE static gboolean take_up_counters(Analysis *analysis)
     if (analysis->start_count)
         return FALSE;
     threads_forget_slices(analysis);
+    analysis->inspects_samples = TRUE;
     return analysis->has_counted_cpu = analysis->wants_extras = TRUE;
 }
 

@@ -13,6 +13,11 @@ static inline void coverage_open(const Thread *thread, Open *open)
     open->uncovered_ns = thread->cpu_ns - thread->covered_ns;
 }
 
+static inline void coverage_cover(Thread *thread, const Open *open)
+{
+    thread->covered_ns = thread->cpu_ns - open->uncovered_ns;
+}
+
 gboolean coverage_close_crossing(Analysis *analysis, Thread *thread, Open *open);
 
 /* For an END on the START's own thread. Returns whether an older window ended inside this one. */
@@ -20,7 +25,7 @@ static inline gboolean coverage_close(Analysis *analysis, Thread *thread, Open *
 {
     gboolean is_crossed = G_UNLIKELY(thread->crossing_count || open->in_thread.newer) &&
                           coverage_close_crossing(analysis, thread, open);
-    thread->covered_ns = thread->cpu_ns - open->uncovered_ns;
+    coverage_cover(thread, open);
     return is_crossed;
 }
 

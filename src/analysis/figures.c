@@ -149,32 +149,33 @@ static Knowledge wall_knowledge(const Window *window)
                                                                                   : KNOWS_TOTAL;
 }
 
-static Shape shape_behind(Analysis *analysis, const WindowReport *report, guint metric)
+static Shape shape_behind(const Analysis *analysis, const WindowReport *report, guint metric)
 {
-    Window *window = window_at(analysis, report->id);
+    const Window *window = window_at(analysis, report->id);
     metric = report->figures[metric].is_range ? METRIC_ALLOC_ESTIMATE : metric;
-    return (Shape){{window_distribution(window, &analysis->pool, metric),
-                    metric < METRIC_ALLOC ? &window->unbroken : NULL}};
+    if (metric < METRIC_ALLOC)
+        return (Shape){{&window->times[metric], &window->unbroken}};
+    return (Shape){{&window->more[metric - METRIC_ALLOC]}};
 }
 
-static void describe_window_figures(Analysis *analysis, const Window *window, WindowReport *report)
+static void describe_window_figures(const Analysis *analysis, const Window *window,
+                                    WindowReport *report)
 {
     Rows *rows = report->threads;
     Figure *alloc = &report->figures[METRIC_ALLOC];
-    Row total = {0};
-    row_set_sum(&window->rows, &total, &analysis->pool);
-    report->count = total.count;
+    RowSum sum;
+    const Row *total = row_set_sum(&window->rows, &sum);
+    report->count = total->count;
     rows->wall_limit = wall_knowledge(window);
-    describe_exact(rows, &total, report->figures);
+    describe_exact(rows, total, report->figures);
 
     rows->has_ranges = alloc->knows == KNOWS_NOTHING && analysis->has_heap_totals &&
                        report->figures[METRIC_CPU].count > 0;
     if (rows->has_ranges) {
-        bounds_describe(analysis, &total.range, &window->bounds, alloc);
-        describe_range(rows, &total, alloc);
+        bounds_describe(analysis, &total->range, &window->bounds, alloc);
+        describe_range(rows, total, alloc);
         rows->window_range = *alloc;
     }
-    row_release(&total, &analysis->pool);
 
     for (guint metric = 0; metric < METRIC_COUNT; metric++)
         if (report->figures[metric].knows == KNOWS_SPREAD)
@@ -185,10 +186,10 @@ static void describe_window_figures(Analysis *analysis, const Window *window, Wi
 
 void report_get_window(const Report *report, gsize index, WindowReport *window_report)
 {
-    Analysis *analysis = report->analysis;
-    Window *window = g_array_index(analysis->ranking, RankedWindow, index).window;
+    const Analysis *analysis = report->analysis;
+    const Window *window = g_array_index(analysis->ranking, RankedWindow, index).window;
     *window_report = (WindowReport){.id = window->id,
-                                    .name = window_name(analysis, window),
+                                    .name = window->name,
                                     .unclosed = window->unclosed,
                                     .unopened = window->unopened,
                                     .self_ns = window->self_ns,

@@ -14,11 +14,18 @@
 
 #define MAX_ORPHANS 65536
 
-/* Gives the CPU time since the last marker to the newest open START. */
-static inline void settle_self(Thread *thread)
+/* The CPU time since the thread's last marker. */
+static inline guint64 take_self_ns(Thread *thread)
 {
     guint64 used_ns = thread->cpu_ns - thread->self_cpu_ns;
     thread->self_cpu_ns = thread->cpu_ns;
+    return used_ns;
+}
+
+/* Gives that to the newest open START. */
+static inline void settle_self(Thread *thread)
+{
+    guint64 used_ns = take_self_ns(thread);
     if (thread->newest_open)
         newest_open(thread)->self_ns += used_ns;
     if (G_UNLIKELY(thread->frame))
@@ -116,6 +123,13 @@ static void release_from_thread(Analysis *analysis, Thread *thread, Open *open, 
     }
 }
 
+static inline void free_open(Analysis *analysis, Open *open)
+{
+    open->track->open_count--;
+    analysis->open_count--;
+    POOL_FREE(&analysis->pool, open);
+}
+
 /* is_counted: it became a sample on its own thread, which the filters kept. */
 static inline void remove_open(Analysis *analysis, Open *open, gboolean is_counted)
 {
@@ -134,9 +148,7 @@ static inline void remove_open(Analysis *analysis, Open *open, gboolean is_count
             relink_id(analysis, open, FALSE);
         POOL_FREE(&analysis->pool, open->extra);
     }
-    POOL_FREE(&analysis->pool, open);
-    track->open_count--;
-    analysis->open_count--;
+    free_open(analysis, open);
     if (G_UNLIKELY(!track->thread))
         track_retire_if_done(analysis, track);
 }
@@ -263,18 +275,42 @@ void pairing_end(Analysis *analysis, Thread *writer, const Event *marker, guint6
     remove_open(analysis, open, samples_add(analysis, writer, open, marker->time_ns, exact_alloc));
 }
 
-void pairing_pair(Analysis *analysis, Thread *writer, const Event *start, const Event *end)
+gboolean pairing_try_end(Analysis *analysis, Thread *writer, const Event *marker,
+                         guint64 exact_alloc)
 {
+    Open *open = newest_open(writer);
+    if (G_UNLIKELY(!open || open->extra))
+        return FALSE;
+    Track *track = open->track;
+    if (G_UNLIKELY(track->window->id != marker->tid ||
+                   !samples_is_ordinary(writer, track->window, marker->time_ns - open->start_ns)))
+        return FALSE;
+    if (!track->has_ended)
+        note_end(track);
+    thread_advance_clock(writer, marker->time_ns);
+    open->self_ns += take_self_ns(writer);
+    samples_add_ordinary(analysis, writer, open, marker->time_ns, exact_alloc);
+    chain_pop(&writer->newest_open);
+    chain_pop(&track->newest_open);
+    waits_release(analysis, open);
+    free_open(analysis, open);
+    return TRUE;
+}
+
+gboolean pairing_try_pair(Analysis *analysis, Thread *writer, const Event *start, const Event *end)
+{
+    if (G_UNLIKELY(!samples_is_ordinary(writer, window_at(analysis, start->tid),
+                                        end->time_ns - start->time_ns)))
+        return FALSE;
     Open open;
     begin_open(analysis, writer, start, &open);
-    open.in_thread = (Link){.older = writer->newest_open};
+    thread_advance_clock(writer, end->time_ns);
+    open.self_ns = take_self_ns(writer);
+    samples_add_ordinary(analysis, writer, &open, end->time_ns, 0);
     if (!open.track->has_ended)
         note_end(open.track);
-    thread_read_clock(analysis, writer, end->time_ns);
-    open.self_ns = writer->cpu_ns - writer->self_cpu_ns;
-    writer->self_cpu_ns = writer->cpu_ns;
-    samples_add(analysis, writer, &open, end->time_ns, 0);
     open.track->open_count--;
+    return TRUE;
 }
 
 void pairing_reject(Analysis *analysis, const Event *marker)

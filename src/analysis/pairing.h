@@ -6,9 +6,13 @@
 /* The writer is running, or is Analysis.nobody. */
 void pairing_start(Analysis *analysis, Thread *writer, const Event *marker);
 void pairing_end(Analysis *analysis, Thread *writer, const Event *marker, guint64 exact_alloc);
-/* Does the work of both for a START that is followed at once by its END, as short windows are.
- * Not for markers with an id, nor if Analysis.wants_extras. */
-void pairing_pair(Analysis *analysis, Thread *writer, const Event *start, const Event *end);
+/* Shortcuts to the same result, for markers without an id from a running thread, unless
+ * Analysis.inspects_samples. They do nothing and return FALSE if the sample is not an ordinary one.
+ * The second is for a START that is followed at once by its END. */
+gboolean pairing_try_end(Analysis *analysis, Thread *writer, const Event *marker,
+                         guint64 exact_alloc);
+gboolean pairing_try_pair(Analysis *analysis, Thread *writer, const Event *start, const Event *end);
+
 /* Counts a marker that cannot be paired. */
 void pairing_reject(Analysis *analysis, const Event *marker);
 

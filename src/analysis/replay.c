@@ -71,9 +71,9 @@ static void migrate(Analysis *analysis, Thread *thread, guint stream)
 }
 
 /* Returns FALSE if other events were moved to its place. */
-static inline gboolean replay_arrival(Replay *replay, Event *event, gboolean is_run)
+static inline gboolean replay_arrival(Replay *replay, Analysis *analysis, Event *event,
+                                      gboolean is_run)
 {
-    Analysis *analysis = replay->analysis;
     Thread *thread = thread_find(analysis, event->tid);
     if (G_UNLIKELY(!thread_is_expected(analysis, thread, event->stream))) {
         if (!analysis->is_untimed && reorder_tie(replay, event, thread))
@@ -141,43 +141,75 @@ static inline guint64 identity_of(const Event *marker)
     return marker->head & ~event_head(0, G_MAXUINT16, 0, 0);
 }
 
-static inline gboolean is_followed_by_end(const Replay *replay, const Event *start)
+/* GHC logs its passes through both channels, one right after the other. */
+static inline gboolean is_repeat(const MessageState *state, const Event *marker)
 {
-    const guint64 start_to_end = event_head(0, 0, EVENT_START ^ EVENT_END, 0);
-    return start + 1 < replay->end && (start[1].head ^ start->head) == start_to_end &&
-           !(start->detail & MARKER_HAS_ID);
+    return (identity_of(marker) ^ state->last_marker) ==
+               event_head(0, 0, 0, CHANNEL_EVENT ^ CHANNEL_MARKER) &&
+           marker->value == state->last_marker_id;
 }
 
-/* Returns the last event that it dealt with. */
-static inline Event *replay_marker(Replay *replay, Event *event, gboolean is_end)
+static inline void remember_marker(MessageState *state, const Event *marker)
+{
+    *state = (MessageState){identity_of(marker), marker->value, 0};
+}
+
+G_GNUC_NO_INLINE __attribute__((flatten)) static void replay_any_marker(Replay *replay,
+                                                                        const Event *event)
 {
     Analysis *analysis = replay->analysis;
     Capability *capability = &analysis->capabilities[event->stream];
     Thread *writer =
         G_LIKELY(capability->running) ? capability->running : find_writer(replay, event);
-
-    /* GHC logs its passes through both channels, one right after the other. */
     MessageState *state = message_state(capability);
-    if (G_UNLIKELY((identity_of(event) ^ state->last_marker) ==
-                   event_head(0, 0, 0, CHANNEL_EVENT ^ CHANNEL_MARKER)) &&
-        event->value == state->last_marker_id) {
+    if (G_UNLIKELY(is_repeat(state, event))) {
         state->last_marker = 0;
+        return;
+    }
+    if (G_UNLIKELY(!writer))
+        pairing_reject(analysis, event);
+    else if (event->kind == EVENT_END)
+        pairing_end(analysis, writer, event, state->exact_alloc);
+    else
+        pairing_start(analysis, writer, event);
+    remember_marker(state, event);
+}
+
+/* The running thread, if the marker is of the kind that pairing.h has shortcuts for. */
+static inline Thread *plain_writer(const Analysis *analysis, const Event *marker)
+{
+    Thread *writer = analysis->capabilities[marker->stream].running;
+    return G_LIKELY(writer && marker->detail == CHANNEL_EVENT && !analysis->inspects_samples &&
+                    !is_repeat(&writer->messages, marker))
+               ? writer
+               : NULL;
+}
+
+/* Returns the last event that it dealt with. */
+static inline Event *replay_start(Replay *replay, Analysis *analysis, Event *event)
+{
+    const guint64 start_to_end = event_head(0, 0, EVENT_START ^ EVENT_END, 0);
+    Thread *writer = plain_writer(analysis, event);
+    if (G_UNLIKELY(!writer)) {
+        replay_any_marker(replay, event);
         return event;
     }
-    guint64 exact_alloc = state->exact_alloc;
-    if (G_UNLIKELY(!writer)) {
-        pairing_reject(analysis, event);
-    } else if (is_end) {
-        pairing_end(analysis, writer, event, exact_alloc);
-    } else if (is_followed_by_end(replay, event) && capability->running &&
-               !analysis->wants_extras) {
-        pairing_pair(analysis, writer, event, event + 1);
+    if (event + 1 < replay->end && (event[1].head ^ event->head) == start_to_end &&
+        pairing_try_pair(analysis, writer, event, event + 1))
         event++;
-    } else {
+    else
         pairing_start(analysis, writer, event);
-    }
-    *state = (MessageState){identity_of(event), event->value, 0};
+    remember_marker(&writer->messages, event);
     return event;
+}
+
+static inline void replay_end(Replay *replay, Analysis *analysis, const Event *event)
+{
+    Thread *writer = plain_writer(analysis, event);
+    if (G_LIKELY(writer && pairing_try_end(analysis, writer, event, writer->messages.exact_alloc)))
+        remember_marker(&writer->messages, event);
+    else
+        replay_any_marker(replay, event);
 }
 
 static void replay_loss(Analysis *analysis, const Event *event)
@@ -225,6 +257,7 @@ static void choose_dialect(Analysis *analysis, gboolean is_untimed)
     if (!is_untimed)
         return;
     analysis->has_counted_cpu = analysis->wants_extras = analysis->wants_visits = TRUE;
+    analysis->inspects_samples = TRUE;
     counters_use_patched_names(analysis->report);
     if (analysis->options->needs_time)
         (void)FAIL(&analysis->error, USAGE, "%s needs timestamps, which a patched GHC's log lacks",
@@ -336,17 +369,17 @@ G_GNUC_NO_INLINE __attribute__((flatten)) static Event *replay_until(Replay *rep
     while (event < stop) {
         switch (event->kind) {
         case EVENT_START:
-            event = replay_marker(replay, event, FALSE);
+            event = replay_start(replay, analysis, event);
             break;
         case EVENT_END:
-            replay_marker(replay, event, TRUE);
+            replay_end(replay, analysis, event);
             break;
         case EVENT_RUN:
-            if (!replay_arrival(replay, event, TRUE))
+            if (!replay_arrival(replay, analysis, event, TRUE))
                 continue;
             break;
         case EVENT_MIGRATE:
-            if (!replay_arrival(replay, event, FALSE))
+            if (!replay_arrival(replay, analysis, event, FALSE))
                 continue;
             break;
         case EVENT_STOP:

@@ -184,12 +184,14 @@ void row_set_finish(RowSet *set, const RowPolicy *policy)
         fold(&set->folded, set->kept[--set->count], policy->pool);
 }
 
-void row_set_sum(const RowSet *set, Row *total, Pool *pool)
+const Row *row_set_sum(const RowSet *set, RowSum *sum)
 {
+    *sum = (RowSum){.row = {.more = sum->more, .more_count = G_N_ELEMENTS(sum->more)}};
     for (guint32 i = 0; i < set->count; i++)
-        row_merge(total, set->kept[i], pool);
+        row_merge(&sum->row, set->kept[i], NULL);
     if (set->folded)
-        row_merge(total, set->folded, pool);
+        row_merge(&sum->row, set->folded, NULL);
     if (set->threadless)
-        row_merge(total, set->threadless, pool);
+        row_merge(&sum->row, set->threadless, NULL);
+    return &sum->row;
 }

@@ -60,5 +60,11 @@ void row_set_offer(RowSet *set, Row *row, const RowPolicy *policy);
 void row_set_drain(RowSet *set, RowSet *into, const RowPolicy *policy);
 /* After the last offer: sorts the kept rows, costliest first. */
 void row_set_finish(RowSet *set, const RowPolicy *policy);
-/* Adds all rows of a finished set to *total. */
-void row_set_sum(const RowSet *set, Row *total, Pool *pool);
+/* A row with room for every metric. */
+typedef struct {
+    Row row;
+    Moments more[METRIC_ALLOC_ESTIMATE + 1 - METRIC_ALLOC];
+} RowSum;
+
+/* Adds up all rows of a finished set in *sum, and returns its row. */
+const Row *row_set_sum(const RowSet *set, RowSum *sum);

@@ -110,8 +110,8 @@ G_ALWAYS_INLINE static inline Row *book(Analysis *analysis, const Open *open, Sa
         guint metric = (guint)__builtin_ctz(rest);
         add_value(analysis, window, row, metric, measurement->values[metric]);
     }
-    for (guint cause = 0; waits && cause < CAUSE_RUNNING; cause++)
-        window->waits.ns[cause] += waits->ns[cause];
+    if (waits)
+        waits_add(&window->waits, waits);
 
     if (G_UNLIKELY(slowness(analysis, measurement) >= window->slowest_floor))
         slowest_add(analysis, track, measurement, waits);
@@ -157,6 +157,26 @@ gboolean samples_add(Analysis *analysis, Thread *thread, Open *open, guint64 end
     if (!is_measured(measurement, METRIC_ALLOC))
         bounds_close(analysis, thread, open, row);
     return TRUE;
+}
+
+void samples_add_ordinary(Analysis *analysis, Thread *thread, const Open *open, guint64 end_ns,
+                          guint64 exact_alloc)
+{
+    Track *track = open->track;
+    Window *window = track->window;
+    coverage_cover(thread, open);
+    track->row.count++;
+    window->self_ns += open->self_ns;
+    if (open->waits) {
+        Waits waits;
+        waits_since(thread, open, &waits);
+        waits_add(&window->waits, &waits);
+    }
+    if (!exact_alloc)
+        bounds_close(analysis, thread, open, &track->row);
+    else
+        add_value(analysis, window, &track->row, METRIC_ALLOC, exact_alloc - 1);
+    add_times(analysis, track, end_ns - open->start_ns, thread->cpu_ns - open->cpu_ns);
 }
 
 void samples_add_wall_only(Analysis *analysis, const Open *open, guint64 end_ns,

@@ -8,6 +8,17 @@
 gboolean samples_add(Analysis *analysis, Thread *thread, Open *open, guint64 end_ns,
                      guint64 exact_alloc);
 
+/* Most samples have only to be added up: no option looks at them, and they are not among the
+ * slowest. For those, of the thread's newest START, samples_add_ordinary() does the same. */
+static inline gboolean samples_is_ordinary(const Thread *thread, const Window *window,
+                                           guint64 wall_ns)
+{
+    return wall_ns < window->slowest_floor && !thread->crossing_count;
+}
+
+void samples_add_ordinary(Analysis *analysis, Thread *thread, const Open *open, guint64 end_ns,
+                          guint64 exact_alloc);
+
 /* For any other END. */
 void samples_add_wall_only(Analysis *analysis, const Open *open, guint64 end_ns,
                            guint64 exact_alloc);

@@ -133,7 +133,7 @@ struct Window {
     guint64 unclosed, unopened;
     RowSet rows;
     RowSet *concurrent_rows;
-    const char *name; /* NULL until window_name() */
+    const char *name; /* NULL until window_name(), or the summary */
 };
 
 typedef enum {
@@ -252,6 +252,7 @@ struct Analysis {
     gboolean has_sample_filter; /* by thread or time */
     gboolean is_observed;       /* sample by sample */
     gboolean wants_extras;
+    guint inspects_samples; /* for one of the last three, or to look up their label */
     gboolean wants_visits;
     gboolean has_begun_observing;
 

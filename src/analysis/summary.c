@@ -2,7 +2,7 @@
 
 #include "windows.h"
 
-static int by_falling_cost(gconstpointer a, gconstpointer b, gpointer analysis)
+static int by_falling_cost(gconstpointer a, gconstpointer b)
 {
     const RankedWindow *first = a;
     const RankedWindow *second = b;
@@ -10,7 +10,7 @@ static int by_falling_cost(gconstpointer a, gconstpointer b, gpointer analysis)
         return first->cpu_ns < second->cpu_ns ? 1 : -1;
     if (first->wall_ns != second->wall_ns)
         return first->wall_ns < second->wall_ns ? 1 : -1;
-    return strcmp(window_name(analysis, first->window), window_name(analysis, second->window));
+    return strcmp(first->window->name, second->window->name);
 }
 
 static void rank_windows(Analysis *analysis)
@@ -19,19 +19,19 @@ static void rank_windows(Analysis *analysis)
         g_array_sized_new(FALSE, FALSE, sizeof(RankedWindow), analysis->window_count);
     for (guint32 id = 0; id < analysis->window_count; id++) {
         Window *window = window_at(analysis, id);
-        Row total = {0};
         row_set_finish(&window->rows, &analysis->row_policy);
         if (window->concurrent_rows)
             row_set_finish(window->concurrent_rows, &analysis->row_policy);
-        row_set_sum(&window->rows, &total, &analysis->pool);
+        window_name(analysis, window);
+        RowSum sum;
+        const Row *total = row_set_sum(&window->rows, &sum);
 
-        RankedWindow ranked = {total.times[METRIC_CPU].sums.total,
-                               total.times[METRIC_WALL].sums.total, window};
-        if (window->is_selected && (total.count || !analysis->has_sample_filter))
+        RankedWindow ranked = {total->times[METRIC_CPU].sums.total,
+                               total->times[METRIC_WALL].sums.total, window};
+        if (window->is_selected && (total->count || !analysis->has_sample_filter))
             g_array_append_val(analysis->ranking, ranked);
-        row_release(&total, &analysis->pool);
     }
-    g_array_sort_with_data(analysis->ranking, by_falling_cost, analysis);
+    g_array_sort(analysis->ranking, by_falling_cost);
 }
 
 void summarise(Analysis *analysis)

@@ -27,12 +27,19 @@ void thread_label(Analysis *analysis, const Event *event, const char *batch_text
 void thread_run(Analysis *analysis, Thread *thread, guint stream, guint64 now_ns);
 void thread_stop(Analysis *analysis, const Event *event);
 
+static inline void thread_advance_clock(Thread *thread, guint64 now_ns)
+{
+    thread->cpu_ns += now_ns - thread->cpu_read_ns;
+    thread->cpu_read_ns = now_ns;
+}
+
 /* Brings a running thread's cpu_ns up to date. Counters do that as they are read. */
 static inline void thread_read_clock(const Analysis *analysis, Thread *thread, guint64 now_ns)
 {
-    if (!analysis->has_counted_cpu)
-        thread->cpu_ns += now_ns - thread->cpu_read_ns;
-    thread->cpu_read_ns = now_ns;
+    if (G_UNLIKELY(analysis->has_counted_cpu))
+        thread->cpu_read_ns = now_ns;
+    else
+        thread_advance_clock(thread, now_ns);
 }
 
 /* Takes the thread off its capability without a STOP. */

@@ -22,6 +22,12 @@ static inline void waits_since(const Thread *thread, const Open *open, Waits *wa
         waits->ns[cause] = thread->waits.ns[cause] - open->waits->waits.ns[cause];
 }
 
+static inline void waits_add(Waits *total, const Waits *waits)
+{
+    for (guint cause = 0; cause < CAUSE_RUNNING; cause++)
+        total->ns[cause] += waits->ns[cause];
+}
+
 static inline void waits_release(Analysis *analysis, Open *open)
 {
     if (open->waits && --open->waits->references == 0)

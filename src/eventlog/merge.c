@@ -1,6 +1,8 @@
 #include "merge.h"
 
 #define STRIDE 4
+/* The batch lies in the cache of the core that read it last, so it is claimed this far ahead. */
+#define CLAIMED_EVENTS 128
 #define MAX_BATCH_TEXT_BYTES (1 << 20)
 
 /* Time above stream number, so that one comparison orders two heads. */
@@ -118,8 +120,12 @@ static inline void take_run(Cursor *cursor, const Event *end, Rank rival, EventB
     Event *first = batch->events + batch->count;
     Event *out = first;
     for (; end - event >= STRIDE && event[STRIDE - 1].time_ns <= last_ns;
-         event += STRIDE, out += STRIDE)
+         event += STRIDE, out += STRIDE) {
+        __builtin_prefetch(out + CLAIMED_EVENTS, 1);
+        __builtin_prefetch(out + CLAIMED_EVENTS + STRIDE / 2, 1);
         memcpy(out, event, STRIDE * sizeof(Event));
+    }
+    __builtin_prefetch(out + CLAIMED_EVENTS, 1);
     while (event < end && event->time_ns <= last_ns)
         *out++ = *event++;
     if (G_UNLIKELY(cursor->decoder.has_text))

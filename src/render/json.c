@@ -156,39 +156,49 @@ json_t *render_json_summary(const Report *report)
     return json;
 }
 
+typedef struct {
+    const Report *report;
+    const Rows *rows;
+} RowTable;
+
+static void write_row(FILE *out, gsize index, gconstpointer data)
+{
+    const RowTable *table = data;
+    RowReport row;
+    rows_get(table->rows, index, &row);
+    json_t *json = thread_json(&row.thread);
+    if (row.is_folded)
+        set(json, "folded", json_true());
+    if (row.is_folded && !table->report->is_by_label)
+        set_count(json, "thread_count", TRUE, row.thread_count);
+    set_count(json, "count", TRUE, row.count);
+    set(json, "metrics", figures_json(row.figures, FALSE));
+    write_json_value(out, json);
+}
+
 static void write_rows(FILE *out, const Report *report, const char *key, const Rows *rows,
                        int indent)
 {
     fprintf(out, ",\n%*s\"%s\": [", indent, "", key);
-    for (gsize i = 0; i < rows_count(rows); i++) {
-        RowReport row;
-        rows_get(rows, i, &row);
-        json_t *json = thread_json(&row.thread);
-        if (row.is_folded)
-            set(json, "folded", json_true());
-        if (row.is_folded && !report->is_by_label)
-            set_count(json, "thread_count", TRUE, row.thread_count);
-        set_count(json, "count", TRUE, row.count);
-        set(json, "metrics", figures_json(row.figures, FALSE));
-        begin_json_item(out, i, indent + 1);
-        write_json_value(out, json);
-    }
+    write_json_items(out, rows_count(rows), indent + 1, write_row, &(RowTable){report, rows});
     fputc(']', out);
 }
 
-static void write_window(FILE *out, const Report *report, const WindowReport *window)
+static void write_window(FILE *out, gsize index, gconstpointer report)
 {
+    g_auto(WindowReport) window = {0};
+    report_get_window(report, index, &window);
     fputc('{', out);
-    write_json_members(out, window_json(window));
+    write_json_members(out, window_json(&window));
     fputs(",\n   \"slowest\": [", out);
-    for (guint i = 0; i < window->slowest_count; i++) {
+    for (guint i = 0; i < window.slowest_count; i++) {
         begin_json_item(out, i, 4);
-        write_json_value(out, slow_sample_json(report, &window->slowest[i]));
+        write_json_value(out, slow_sample_json(report, &window.slowest[i]));
     }
     fputc(']', out);
-    write_rows(out, report, "threads", window->threads, 3);
-    if (window->concurrent)
-        write_rows(out, report, "concurrent", window->concurrent, 3);
+    write_rows(out, report, "threads", window.threads, 3);
+    if (window.concurrent)
+        write_rows(out, report, "concurrent", window.concurrent, 3);
     fputc('}', out);
 }
 
@@ -198,12 +208,7 @@ void write_json(const Report *report, const RenderOptions *options)
     fputc('{', out);
     write_json_members(out, head_json(report));
     fputs(",\n \"windows\": [", out);
-    for (gsize i = 0; i < report->window_count && !ferror(out); i++) {
-        g_auto(WindowReport) window = {0};
-        report_get_window(report, i, &window);
-        begin_json_item(out, i, 2);
-        write_window(out, report, &window);
-    }
+    write_json_items(out, report->window_count, 2, write_window, report);
     fputc(']', out);
     write_rows(out, report, "threads", report->threads, 1);
     fputs(",\n \"warnings\": [", out);

@@ -10,6 +10,11 @@ void write_json_members(FILE *out, json_t *object);
 /* Starts the item with this index on a line of its own. */
 void begin_json_item(FILE *out, gsize index, int indent);
 
+/* Writes `count` items, each on a line of its own, in order. Where there are many, `write` is
+ * called on two threads at once, since Jansson takes longer over them than the analysis does. */
+typedef void ItemWrite(FILE *out, gsize index, gconstpointer data);
+void write_json_items(FILE *out, gsize count, int indent, ItemWrite *write, gconstpointer data);
+
 /* null for NAN. */
 json_t *json_real_or_null(double value);
 json_t *json_count_or_null(gboolean is_known, guint64 value);
