@@ -9,6 +9,7 @@ core_sources = files(
   'eventlog/reader.c',
   'eventlog/segment.c',
   'eventlog/source.c',
+  'eventlog/spool.c',
   'eventlog/view.c',
   'analysis/analysis.c',
   'analysis/bounds.c',

@@ -1,6 +1,7 @@
 /* Any input, piped or compressed, as a plain file that can be read at any offset. */
 #include "evstats/error.h"
 #include "evstats/eventlog.h"
+#include "spool.h"
 
 #include <archive.h>
 #include <errno.h>
@@ -44,47 +45,28 @@ static Archive *open_archive(int fd, GError **error)
     return g_steal_pointer(&archive);
 }
 
-static gboolean fail_to_spool(GError **error)
-{
-    return FAIL(error, OUTPUT, "cannot keep a temporary copy in %s: %s (TMPDIR picks the folder)",
-                g_get_tmp_dir(), g_strerror(errno));
-}
-
-static gboolean append_bytes(Source *source, const guint8 *bytes, gsize length, GError **error)
-{
-    while (length > 0) {
-        gssize written = write(source->fd, bytes, length);
-        if (written < 0)
-            return fail_to_spool(error);
-        bytes += written;
-        length -= (gsize)written;
-        source->size_bytes += (gsize)written;
-    }
-    return TRUE;
-}
-
 /* A stream that breaks off still gives what came before the break. */
-static gboolean spool(Source *source, Archive *archive, guint64 packed_bytes, ProgressFunc progress,
-                      GError **error)
+static gboolean copy_to_spool(Source *source, Archive *archive, guint64 packed_bytes,
+                              ProgressFunc progress, GError **error)
 {
-    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "evstats-XXXXXX", NULL);
-    source->fd = g_mkstemp(path);
-    if (source->fd < 0 || g_unlink(path) != 0)
-        return fail_to_spool(error);
+    Spool *spool = spool_new(error);
+    if (!spool)
+        return FALSE;
 
     const void *bytes = NULL;
     size_t length = 0;
     la_int64_t offset = 0;
     int status;
-    while ((status = archive_read_data_block(archive, &bytes, &length, &offset)) == ARCHIVE_OK) {
-        if (!append_bytes(source, bytes, length, error))
-            return FALSE;
+    while ((status = archive_read_data_block(archive, &bytes, &length, &offset)) == ARCHIVE_OK &&
+           spool_append(spool, bytes, length)) {
+        source->size_bytes += length;
         if (progress)
             progress((guint64)archive_filter_bytes(archive, -1), packed_bytes);
     }
     if (status != ARCHIVE_EOF)
         source->unpacking_fault = g_strdup(describe_fault(archive));
-    return TRUE;
+    source->fd = spool_finish(spool, error);
+    return source->fd >= 0;
 }
 
 static gboolean adopt(Source *source, int fd, ProgressFunc progress, GError **error)
@@ -104,7 +86,7 @@ static gboolean adopt(Source *source, int fd, ProgressFunc progress, GError **er
     if (!archive)
         return FALSE;
     if (!is_seekable || archive_filter_code(archive, 0) != ARCHIVE_FILTER_NONE)
-        return spool(source, archive, size_bytes, progress, error);
+        return copy_to_spool(source, archive, size_bytes, progress, error);
     source->size_bytes = size_bytes;
     source->fd = dup(fd);
     return source->fd >= 0 || FAIL(error, INPUT, "%s", g_strerror(errno));
