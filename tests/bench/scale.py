@@ -35,23 +35,28 @@ def probed_log() -> Path:
     return path
 
 
-def patched_log() -> Path:
-    """A real log's blocks, repeated at later times, as the patched compiler is not at hand."""
-    path = FOLDER / "patched.eventlog"
+def patched_log(name: str, tid_step: int) -> Path:
+    """A real log, repeated with later times and threads: the patched compiler is not at hand."""
+    path = FOLDER / f"patched-{name}.eventlog"
     if not path.exists():
-        head, events = synth.split((harness.DATA / "patched" / "workers-n2.eventlog").read_bytes())
+        head, events = synth.split((harness.DATA / "patched" / f"{name}.eventlog").read_bytes())
         blocks: dict[int, bytearray] = {}
-        times = []
+        times, tids = [], []
         for capability, id_, time_ns, data in events:
             body = blocks.setdefault(capability, bytearray())
             if id_ not in (19, 58) and id_ < 300:
                 times.append((body, len(body) + 2, time_ns))
+            if id_ in (0, 4, 8, 19, 44) or id_ >= 300:
+                place = 12 if id_ in (19, 44) else 10
+                tids.append((body, len(body) + place, *struct.unpack_from(">I", data, place)))
             body += data
         with path.open("wb") as file:
             file.write(head)
             for start_ns in range(0, 4500 * 10**8, 10**8):
                 for body, place, time_ns in times:
                     struct.pack_into(">Q", body, place, start_ns + time_ns)
+                for body, place, tid in tids:
+                    struct.pack_into(">I", body, place, start_ns // 10**8 * tid_step + tid)
                 for capability, body in blocks.items():
                     file.write(synth.block(capability, start_ns, start_ns + 10**8, bytes(body)))
             file.write(synth.END_MARKER)
@@ -69,7 +74,8 @@ def shapes() -> None:
         "a million STARTs, closed": log("closed", "Shapes.hs", "closed 1000000"),
         "a million STARTs, unclosed": log("unclosed", "Shapes.hs", "unclosed 1000000"),
         "probed workers": probed_log(),
-        "patched workers": patched_log(),
+        "patched, 6 threads": patched_log("workers", 0),
+        "patched, 45,000 threads, `-N2`": patched_log("workers-n2", 10),
     }
     costs = race({name: f"{EVSTATS} --json {path}" for name, path in logs.items()})
     print_table(["Log", "Size", "Time", "Memory", "MB/s"],
