@@ -143,24 +143,41 @@ static void write_time_ticks(FILE *out, double first_ns, double span_ns)
     double step_ns = pow(10, floor(log10(MAX(span_ns / 2, 1))));
     step_ns *= span_ns / step_ns > 12 ? 5 : span_ns / step_ns > 6 ? 2 : 1;
     double first_tick_ns = ceil(first_ns / step_ns) * step_ns;
+    gboolean is_in_ms = first_ns + span_ns < 1e9;
     for (int i = 0; i <= MAX_TICKS && first_tick_ns + i * step_ns <= first_ns + span_ns; i++) {
         double tick_ns = first_tick_ns + i * step_ns;
         double x = LEFT + (tick_ns - first_ns) / span_ns * (RIGHT - LEFT);
         fprintf(out,
                 "<path class=\"axis\" d=\"M%.1f %gv4\"/>"
                 "<text x=\"%.1f\" y=\"%g\" text-anchor=\"middle\">%.9g %s</text>",
-                x, BOTTOM, x, BOTTOM + 15, tick_ns / (tick_ns < 1e9 && span_ns < 1e9 ? 1e6 : 1e9),
-                tick_ns < 1e9 && span_ns < 1e9 ? "ms" : "s");
+                x, BOTTOM, x, BOTTOM + 15, tick_ns / (is_in_ms ? 1e6 : 1e9), is_in_ms ? "ms" : "s");
     }
 }
 
 void write_time_plot(FILE *out, const Figure *wall, const Timeline *timeline, const Slot *slots)
 {
-    guint count = (guint)((timeline->last_ns - timeline->first_ns) >> timeline->slot_bits) + 1;
+    /* Only the part of the run in which the window has samples. */
+    guint first = 0;
+    guint count = TIMELINE_SLOTS;
+    while (first + 1 < count && !slots[first].count)
+        first++;
+    while (count > first + 1 && !slots[count - 1].count)
+        count--;
+    const Slot *pauses = timeline->pauses + first;
+    slots += first;
+    count -= first;
+
+    guint64 shortest_ns = wall->min;
+    guint64 longest_ns = wall->max;
+    for (guint i = 0; i < count; i++) {
+        shortest_ns = pauses[i].count ? MIN(shortest_ns, pauses[i].max_ns) : shortest_ns;
+        longest_ns = MAX(longest_ns, pauses[i].max_ns);
+    }
     double width = (RIGHT - LEFT) / count;
-    Axis lengths = axis_new((double)wall->min, (double)wall->max, BOTTOM, TOP);
+    double slot_ns = ldexp(1, (int)timeline->slot_bits);
+    Axis lengths = axis_new((double)shortest_ns, (double)longest_ns, BOTTOM, TOP);
     begin_chart(out, &lengths, UNIT_NS, "Wall time over the run");
-    write_time_ticks(out, (double)timeline->first_ns, ldexp(count, (int)timeline->slot_bits));
+    write_time_ticks(out, (double)timeline->first_ns + first * slot_ns, count * slot_ns);
 
     fputs("<path class=\"spread\" d=\"", out);
     for (guint i = 0; i < count; i++)
@@ -171,9 +188,9 @@ void write_time_plot(FILE *out, const Figure *wall, const Timeline *timeline, co
     /* A pause stands as high as it was long, so a spike that it caused ends where it does. */
     fputs("\"/><path class=\"pauses\" d=\"", out);
     for (guint i = 0; i < count; i++)
-        if (timeline->pauses[i].count)
+        if (pauses[i].count)
             fprintf(out, "M%.1f %.1fh2.4", LEFT + (i + 0.5) * width - 1.2,
-                    place_on(&lengths, (double)timeline->pauses[i].max_ns));
+                    place_on(&lengths, (double)pauses[i].max_ns));
     fputs("\"/><path class=\"dots\" d=\"", out);
     for (guint i = 0; i < count; i++)
         if (slots[i].count)

@@ -26,7 +26,6 @@ static inline void add(Timeline *timeline, Slot *slots, guint64 start_ns, guint6
         halve(timeline->pauses, NULL);
         timeline->slot_bits++;
     }
-    timeline->last_ns = MAX(timeline->last_ns, start_ns);
     merge_slot(&slots[(start_ns - timeline->first_ns) >> timeline->slot_bits],
                &(Slot){1, length_ns, length_ns, (double)(gint64)length_ns});
 }
@@ -66,7 +65,7 @@ static void add_pause(gpointer data, guint64 start_ns, guint64 end_ns)
 Timeline *timeline_new(const Filters *filters, guint32 followed_ids, Observer *observer)
 {
     Timeline *timeline = g_new0(Timeline, 1);
-    timeline->first_ns = timeline->last_ns = filters->from_ns;
+    timeline->first_ns = filters->from_ns;
     timeline->windows = g_ptr_array_new_with_free_func(g_free);
     timeline->followed_ids = followed_ids;
     timeline->filters = filters;

@@ -14,7 +14,6 @@ typedef struct {
 typedef struct {
     guint slot_bits;      /* a slot is 2^slot_bits ns wide */
     guint64 first_ns;     /* where the first slot starts */
-    guint64 last_ns;      /* the latest start that is in a slot */
     GPtrArray *windows;   /* by id: the slots of a window that is followed, or NULL */
     guint32 followed_ids; /* windows with a lower id are followed without being asked for */
     const Filters *filters;
