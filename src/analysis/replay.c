@@ -330,7 +330,7 @@ G_GNUC_NO_INLINE static void replay_rare(Replay *replay, const Event *event)
 
 static inline void prefetch_bytes(const void *memory, gsize bytes)
 {
-    for (gsize offset = 0; offset < bytes; offset += 64)
+    for (gsize offset = 0; memory && offset < bytes; offset += 64)
         __builtin_prefetch((const char *)memory + offset, 1);
 }
 
