@@ -10,8 +10,8 @@ from typing import Iterator
 import harness
 from measure import EVSTATS, PROGRAMS, print_table, program
 
-RUNS = 60
-DRAWS = 400
+RUNS = 150
+DRAWS = 1000
 
 
 @contextlib.contextmanager
