@@ -11,8 +11,8 @@ project(
 add_project_arguments(
   '-Wconversion',
   '-Wshadow',
-  # Both measured faster: prefetching for a write, and branches in place of a jump per event.
-  meson.get_compiler('c').get_supported_arguments('-mprfchw', '-fno-jump-tables'),
+  # A branch per kind of event is predicted better than one jump for all.
+  meson.get_compiler('c').get_supported_arguments('-fno-jump-tables'),
   '-D_GNU_SOURCE',
   '-DEVSTATS_VERSION="@0@"'.format(meson.project_version()),
   language: 'c',

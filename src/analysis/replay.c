@@ -11,6 +11,8 @@
 /* With this many windows, they no longer fit the processor's cache. */
 #define MANY_WINDOWS 2000
 #define PREFETCH_STRIDE 8
+/* A batch comes from memory, not from a cache. */
+#define PREFETCHED_EVENTS 64
 
 typedef struct {
     Analysis *analysis;
@@ -367,6 +369,7 @@ G_GNUC_NO_INLINE __attribute__((flatten)) static Event *replay_until(Replay *rep
 {
     Analysis *analysis = replay->analysis;
     while (event < stop) {
+        __builtin_prefetch(event + PREFETCHED_EVENTS);
         switch (event->kind) {
         case EVENT_START:
             event = replay_start(replay, analysis, event);

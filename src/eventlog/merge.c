@@ -1,8 +1,8 @@
 #include "merge.h"
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
 
-#define STRIDE 4
-/* The batch lies in the cache of the core that read it last, so it is claimed this far ahead. */
-#define CLAIMED_EVENTS 128
 #define MAX_BATCH_TEXT_BYTES (1 << 20)
 
 /* Time above stream number, so that one comparison orders two heads. */
@@ -67,6 +67,12 @@ static void set_home(Merge *merge, guint32 tid, guint64 stream)
     g_hash_table_insert(merge->homes, GUINT_TO_POINTER(tid), GSIZE_TO_POINTER(stream + 1));
 }
 
+static void note_move(Merge *merge, const Event *event)
+{
+    if (event->kind == EVENT_CREATE || event->kind == EVENT_MIGRATE)
+        set_home(merge, event->tid, event->kind == EVENT_CREATE ? event->stream : event->value);
+}
+
 static gboolean is_at_home(const Merge *merge, const Event *run)
 {
     return GPOINTER_TO_UINT(g_hash_table_lookup(merge->homes, GUINT_TO_POINTER(run->tid))) ==
@@ -101,9 +107,10 @@ static Event *find_barrier(const Merge *merge, const Cursor *cursor, Rank rival)
     return event;
 }
 
-static void copy_texts(const Cursor *cursor, Event *event, const Event *end, GString *texts)
+/* Moves the texts of the events up to last_ns to the batch. */
+static void copy_texts(const Cursor *cursor, const Event *end, guint64 last_ns, GString *texts)
 {
-    for (; event < end; event++) {
+    for (Event *event = cursor->next; event < end && event->time_ns <= last_ns; event++) {
         if (event->kind >= EVENT_LABEL) {
             const guint8 *text = cursor->decoder.text_base + event->text.offset;
             event->text.offset = (guint32)texts->len;
@@ -112,24 +119,40 @@ static void copy_texts(const Cursor *cursor, Event *event, const Event *end, GSt
     }
 }
 
-/* Copies the cursor's events before `end`, for as long as they come before the rival's. */
+/* Another core reads the batch, and taking its lines back from that core's cache can take longer
+ * than the merge itself. So events go straight to memory. */
+static inline void send_event(Event *to, const Event *event)
+{
+#ifdef __x86_64__
+    _mm_stream_si64((long long *)&to->time_ns, (long long)event->time_ns);
+    _mm_stream_si64((long long *)&to->value, (long long)event->value);
+    _mm_stream_si64((long long *)&to->head, (long long)event->head);
+#else
+    *to = *event;
+#endif
+}
+
+/* Such stores are not ordered with the others. */
+static inline void finish_sending(void)
+{
+#ifdef __x86_64__
+    _mm_sfence();
+#endif
+}
+
+/* Copies the cursor's events before `end`, for as long as they come before the rival's. The first
+ * does. */
 static inline void take_run(Cursor *cursor, const Event *end, Rank rival, EventBatch *batch)
 {
     guint64 last_ns = (guint64)(rival >> 64) - (cursor->decoder.stream > (guint64)rival);
+    if (G_UNLIKELY(cursor->decoder.has_text))
+        copy_texts(cursor, end, last_ns, batch->text);
     Event *event = cursor->next;
     Event *first = batch->events + batch->count;
     Event *out = first;
-    for (; end - event >= STRIDE && event[STRIDE - 1].time_ns <= last_ns;
-         event += STRIDE, out += STRIDE) {
-        __builtin_prefetch(out + CLAIMED_EVENTS, 1);
-        __builtin_prefetch(out + CLAIMED_EVENTS + STRIDE / 2, 1);
-        memcpy(out, event, STRIDE * sizeof(Event));
-    }
-    __builtin_prefetch(out + CLAIMED_EVENTS, 1);
-    while (event < end && event->time_ns <= last_ns)
-        *out++ = *event++;
-    if (G_UNLIKELY(cursor->decoder.has_text))
-        copy_texts(cursor, first, out, batch->text);
+    do
+        send_event(out++, event++);
+    while (event < end && event->time_ns <= last_ns);
     cursor->next = event;
     batch->count += (gsize)(out - first);
 }
@@ -161,6 +184,8 @@ gboolean merge_fill(Merge *merge, EventBatch *batch, GError **error)
             continue;
         }
         take_run(cursor, cursor->next + MIN(room, (gsize)(end - cursor->next)), rival, batch);
+        if (merge->homes)
+            note_move(merge, cursor->next - 1);
         if (cursor->next == cursor->end && !cursor_refill(cursor, error))
             return FALSE;
         if (cursor->next == cursor->end)
@@ -168,13 +193,10 @@ gboolean merge_fill(Merge *merge, EventBatch *batch, GError **error)
         else
             replace_oldest(merge, (Head){rank_of(cursor->next), cursor});
 
-        if (merge->homes) {
-            const Event *last = &batch->events[batch->count - 1];
-            if (last->kind == EVENT_CREATE || last->kind == EVENT_MIGRATE)
-                set_home(merge, last->tid, last->kind == EVENT_CREATE ? last->stream : last->value);
+        if (merge->homes)
             unpark(merge);
-        }
     }
+    finish_sending();
     return TRUE;
 }
 
