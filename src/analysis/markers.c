@@ -214,9 +214,13 @@ gboolean marker_reader_read(gpointer data, const Message *messages, gsize count,
 {
     MarkerReader *reader = data;
     gsize named = 0;
+    /* Among far more names than it holds, the table of known markers only costs time. */
+    gboolean tries_known = reader->names.count < 2 * G_N_ELEMENTS(reader->known);
     for (const Message *message = messages; message < messages + count; message++) {
         Words words[2];
-        guint64 known = G_LIKELY(is_memorable(message)) ? look_up(reader, message, words)->head : 0;
+        guint64 known = G_LIKELY(tries_known && is_memorable(message))
+                            ? look_up(reader, message, words)->head
+                            : 0;
         if (G_LIKELY(known))
             message->event->head ^= known ^ event_head(0, 0, EVENT_MESSAGE, 0);
         else if (read_unknown(reader, message, &reader->queries[named]))

@@ -4,6 +4,7 @@
 #include "counters.h"
 #include "evstats/error.h"
 #include "pairing.h"
+#include "slowest.h"
 #include "threads.h"
 #include "waits.h"
 #include "windows.h"
@@ -330,9 +331,10 @@ G_GNUC_NO_INLINE static void replay_rare(Replay *replay, const Event *event)
     }
 }
 
-static inline void prefetch_bytes(const void *memory, gsize bytes)
+G_ALWAYS_INLINE static inline void prefetch_bytes(const void *memory, gsize bytes)
 {
-    for (gsize offset = 0; memory && offset < bytes; offset += 64)
+    /* The last step covers memory that starts within a line. */
+    for (gsize offset = 0; memory && offset < bytes + 48; offset += 64)
         __builtin_prefetch((const char *)memory + offset, 1);
 }
 
@@ -343,20 +345,21 @@ static inline void note_exact_alloc(Analysis *analysis, const Event *event)
         is_exact ? event->value + 1 : 0;
 }
 
-/* Two strides ahead, the markers' windows; one stride ahead, what those point to. */
-G_GNUC_NO_INLINE static void prefetch_windows(const Replay *replay, const Event *event)
+/* Two strides ahead, the markers' windows; one stride ahead, what those point to. GCC would drop a
+ * call to a function that only prefetches. */
+G_ALWAYS_INLINE static inline void prefetch_windows(const Replay *replay, const Event *event)
 {
     if (replay->end - event < 3L * PREFETCH_STRIDE)
         return;
     for (const Event *soon = event + PREFETCH_STRIDE; soon < event + 2L * PREFETCH_STRIDE; soon++) {
         const Event *later = soon + PREFETCH_STRIDE;
         if (later->kind == EVENT_START)
-            prefetch_bytes(window_at(replay->analysis, later->tid), offsetof(Window, waits) + 64);
+            prefetch_bytes(window_at(replay->analysis, later->tid), offsetof(Window, times));
         const Window *window =
             soon->kind == EVENT_START ? window_at(replay->analysis, soon->tid) : NULL;
         if (window && window->last_track && window->slowest) {
-            prefetch_bytes(window->last_track, sizeof(Track) + 64);
-            prefetch_bytes(window->slowest, 256);
+            prefetch_bytes(window->last_track, offsetof(Track, row.times));
+            prefetch_bytes(window->slowest, SLOWEST_BYTES);
             prefetch_bytes(window->unbroken.newest, sizeof(Chunk));
         }
     }

@@ -17,15 +17,15 @@ typedef struct {
 } AllocRange;
 
 typedef struct {
-    Moments times[METRIC_ALLOC]; /* wall and cpu */
     guint64 count;
     AllocRange range;
-    Moments *more; /* from METRIC_ALLOC on, as far as any was measured */
     Label *label;
     guint64 thread_count; /* 0 for samples of no known thread */
     guint32 tid;
     guint16 more_count;
-    guint16 unknown_metrics; /* bit n: metric n misses a part, so it is not reported */
+    guint16 unknown_metrics;     /* bit n: metric n misses a part, so it is not reported */
+    Moments *more;               /* from METRIC_ALLOC on, as far as any was measured */
+    Moments times[METRIC_ALLOC]; /* wall and cpu */
 } Row;
 
 /* Makes room for the metric if need be. */

@@ -20,12 +20,14 @@ struct Slow {
     guint8 has_tid;
 };
 
+G_STATIC_ASSERT(SLOWEST_COUNT * sizeof(Slow) <= SLOWEST_BYTES);
+
 G_GNUC_NO_INLINE void slowest_add(Analysis *analysis, const Track *track,
                                   const Measurement *measurement, const Waits *waits)
 {
     Window *window = track->window;
     if (!window->slowest)
-        window->slowest = pool_keep(&analysis->pool, SLOWEST_COUNT * sizeof(Slow));
+        window->slowest = pool_keep(&analysis->pool, SLOWEST_BYTES);
     Slow added = {.slowness = slowness(analysis, measurement),
                   .cpu_ns = measurement->values[METRIC_CPU],
                   .start_ns = measurement->start_ns,

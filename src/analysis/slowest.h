@@ -3,6 +3,8 @@
 
 #include "state.h"
 
+#define SLOWEST_BYTES 240 /* at Window.slowest */
+
 /* Untimed logs have only CPU time to go by. */
 static inline guint64 slowness(const Analysis *analysis, const Measurement *measurement)
 {

@@ -120,12 +120,12 @@ struct Window {
     /* samples.c */
     guint64 self_ns;
     Distribution unbroken; /* of samples whose wall and cpu are one, and not in `times` */
-    Distribution times[METRIC_ALLOC];
     guint64 slowest_floor;
     JointBounds bounds;
     Slow *slowest; /* slowest.c */
     guint32 slowest_count;
     guint32 open_visits; /* concurrent.c */
+    Distribution times[METRIC_ALLOC];
     Waits waits;
     Distribution *more; /* METRIC_ALLOC to METRIC_ALLOC_ESTIMATE, or NULL */
     Queue handoff_candidates;

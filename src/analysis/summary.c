@@ -10,7 +10,16 @@ static int by_falling_cost(gconstpointer a, gconstpointer b)
         return first->cpu_ns < second->cpu_ns ? 1 : -1;
     if (first->wall_ns != second->wall_ns)
         return first->wall_ns < second->wall_ns ? 1 : -1;
+    if (first->name_head != second->name_head)
+        return first->name_head < second->name_head ? -1 : 1;
     return strcmp(first->window->name, second->window->name);
+}
+
+static guint64 head_of(const char *name)
+{
+    guint64 head = 0;
+    memcpy(&head, name, strnlen(name, sizeof head));
+    return GUINT64_FROM_BE(head);
 }
 
 static void rank_windows(Analysis *analysis)
@@ -22,12 +31,12 @@ static void rank_windows(Analysis *analysis)
         row_set_finish(&window->rows, &analysis->row_policy);
         if (window->concurrent_rows)
             row_set_finish(window->concurrent_rows, &analysis->row_policy);
-        window_name(analysis, window);
         RowSum sum;
         const Row *total = row_set_sum(&window->rows, &sum);
 
         RankedWindow ranked = {total->times[METRIC_CPU].sums.total,
-                               total->times[METRIC_WALL].sums.total, window};
+                               total->times[METRIC_WALL].sums.total,
+                               head_of(window_name(analysis, window)), window};
         if (window->is_selected && (total->count || !analysis->has_sample_filter))
             g_array_append_val(analysis->ranking, ranked);
     }

@@ -6,6 +6,7 @@
 typedef struct {
     guint64 cpu_ns;
     guint64 wall_ns;
+    guint64 name_head; /* its first bytes, which settle most ties without a look at it */
     Window *window;
 } RankedWindow;
 
