@@ -195,8 +195,9 @@ static void add_figure_row(Table *table, const Figure *figure)
         return;
     table_add(table, "%s", figure->metric);
     if (figure->knows < KNOWS_TOTAL) {
-        table_add(table, figure->is_range ? "%s in total" : "%s",
-                  figure->is_range ? range_text(figure).text : "unknown")
+        gboolean is_bounded = figure->is_range && (figure->low || figure->high != UNBOUNDED);
+        table_add(table, is_bounded ? "%s in total" : "%s",
+                  is_bounded ? range_text(figure).text : "unknown")
             ->spans = TRUE;
         table_end_row(table);
         return;

@@ -47,10 +47,12 @@ def run_once(command: str) -> Cost:
 
 
 def race(commands: dict[str, str], rounds: int = 7) -> dict[str, Cost]:
-    """Medians. The commands take turns, so that all meet the same noise."""
+    """Medians. The commands take turns, so that all meet the same noise. Each timed run follows
+    a warm-up, since a virtual machine is slow to touch memory that it has left idle."""
     costs: dict[str, list[Cost]] = {name: [] for name in commands}
     for _ in range(rounds):
         for name, command in commands.items():
+            run_once(command)
             costs[name].append(run_once(command))
     return {name: Cost(statistics.median(each.seconds for each in found),
                        max(each.peak_mb for each in found)) for name, found in costs.items()}

@@ -62,6 +62,18 @@ def test_many_windows_begin_with_an_overview(tmp_path):
     assert run("-n", "0", tmp_path / "log").stdout.count("1 sample on") == 300
 
 
+@pytest.mark.parametrize("name_bytes", [1, 20000], ids=["short", "too long to wait in memory"])
+def test_long_json_tables_are_whole_and_in_order(tmp_path, name_bytes):
+    log = Log()
+    names = ["n" * name_bytes + str(tid) for tid in range(1, 1101)]
+    for tid, name in enumerate(names, 1):
+        now = 2000 * tid
+        log.spawn(now, tid).window(now, now + tid, name).stop(now + tid, tid, FINISHED)
+    found = report(log.save(tmp_path / "log"))
+    assert [window["name"] for window in found["windows"]] == names[::-1]
+    assert [row["tid"] for row in found["threads"]] == list(range(1100, 0, -1))
+
+
 @pytest.mark.parametrize("options", [["-d"], *(["-f", each] for each in FORMATS)], ids=" ".join)
 def test_odd_names_are_harmless_in_any_locale(odd_log, options):
     done = run(*options, odd_log, env={"LC_ALL": "C"})

@@ -129,6 +129,13 @@ def test_folded_rows_keep_totals_whole(case):
         assert sum(row["count"] for row in folded["threads"]) == whole["count"]
 
 
+def test_a_filter_that_keeps_all_changes_nothing(case):
+    """With a filter, no sample takes the shortcut for ordinary ones."""
+    log, _ = case
+    assert report(log, "--to", "1h")["windows"] == [
+        window for window in report(log)["windows"] if window["count"]]
+
+
 def test_stacks_and_trace(case):
     log, reading = case
     expected = reading.stacks()
