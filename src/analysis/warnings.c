@@ -172,8 +172,8 @@ static void warn_of_no_windows(Analysis *analysis)
     g_autofree char *examples = list_strings(markers->examples, g_strv_length(markers->examples));
     if (markers->other_messages)
         warn(analysis, "no_windows",
-             "no windows: none of the log's %" PRIu64
-             " messages is a marker (--start and --end name other spellings). They begin: %s",
+             "no windows: no message is a marker (--start and --end name other spellings). The log "
+             "has %" PRIu64 ", which begin: %s",
              markers->other_messages, examples);
     else if (analysis->report->log.events)
         warn(analysis, "no_windows",
@@ -205,7 +205,7 @@ static void warn_of_filters(Analysis *analysis)
         g_autofree char *names = list_strings((char **)threads->pdata, threads->len);
         warn(analysis, "no_match",
              "no sample matches --thread, --from and --to. The log has %" PRIu64
-             " samples in %.6g s; threads with samples: %s%s",
+             " in %.6g s, on these threads: %s%s",
              analysis->dropped_samples, (double)analysis->report->log.duration_ns / 1e9, names,
              threads->len == MAX_FILTER_EXAMPLES ? ", ..." : "");
     }
