@@ -201,7 +201,7 @@ typedef struct {
     guint64 interval;       /* bounds.c: a number for it, once a thread has run in it; else 0 */
     guint64 allocated_bytes;
     guint64 gc_start_ns;
-    guint64 searched_batch; /* replay.c */
+    guint64 searched_batch; /* messages.c */
     MessageState messages;  /* of a writer that is not known */
     Label *last_label;      /* threads.c */
 } Capability;
@@ -252,14 +252,15 @@ struct Analysis {
     gboolean has_sample_filter; /* by thread or time */
     gboolean is_observed;       /* sample by sample */
     gboolean wants_extras;
-    guint inspects_samples; /* for one of the last three, or to look up their label */
+    gboolean inspects_samples; /* for any of the last three, or for --by label */
     gboolean wants_visits;
     gboolean has_begun_observing;
 
     /* replay.c */
     guint64 now_ns;
     guint64 batch_number;
-    guint64 unscheduled_batch; /* the last one found to have no RUN or STOP */
+    guint64 unscheduled_batch; /* the last one that messages.c found without RUN or STOP */
+    /* losses.c */
     guint segment_count;
     gboolean is_lossy;
     guint lost_capabilities;

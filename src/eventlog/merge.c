@@ -1,4 +1,5 @@
 #include "merge.h"
+
 #ifdef __x86_64__
 #include <emmintrin.h>
 #endif

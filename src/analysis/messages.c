@@ -1,0 +1,153 @@
+#include "messages.h"
+
+#include "pairing.h"
+#include "threads.h"
+
+/* Where a log starts or resumes amid a slice, the STOP that ends it tells whose it is. */
+static void find_running_thread(Replay *replay, const Event *event)
+{
+    Analysis *analysis = replay->analysis;
+    Capability *capability = &analysis->capabilities[event->stream];
+    if (capability->searched_batch == analysis->batch_number ||
+        analysis->unscheduled_batch == analysis->batch_number)
+        return;
+
+    gboolean is_scheduled = FALSE;
+    for (const Event *later = event; later < replay->end; later++) {
+        is_scheduled |= later->kind == EVENT_RUN || later->kind == EVENT_STOP;
+        if (later->stream != event->stream ||
+            (later->kind != EVENT_RUN && later->kind != EVENT_STOP && later->kind != EVENT_LOST))
+            continue;
+        Thread *thread = later->kind == EVENT_STOP && !analysis->is_untimed
+                             ? thread_arrive(analysis, later->tid, event->stream)
+                             : NULL;
+        if (!thread)
+            break;
+        thread_run(analysis, thread, event->stream, event->time_ns);
+        thread->is_slice_partial = TRUE;
+        return;
+    }
+    capability->searched_batch = analysis->batch_number;
+    analysis->report->has_threads |= is_scheduled;
+    if (!is_scheduled && !analysis->stream_limit)
+        analysis->unscheduled_batch = analysis->batch_number;
+}
+
+G_GNUC_NO_INLINE Thread *messages_find_writer(Replay *replay, const Event *event)
+{
+    Analysis *analysis = replay->analysis;
+    find_running_thread(replay, event);
+    Thread *running = analysis->capabilities[event->stream].running;
+    if (running || analysis->stream_limit || analysis->report->has_threads)
+        return running;
+    return analysis->lost_capabilities ? NULL : &analysis->nobody;
+}
+
+static inline MessageState *message_state(Capability *capability)
+{
+    return G_LIKELY(capability->running) ? &capability->running->messages : &capability->messages;
+}
+
+/* All that tells a marker from another, but for its id. */
+static inline guint64 identity_of(const Event *marker)
+{
+    return marker->head & ~event_head(0, G_MAXUINT16, 0, 0);
+}
+
+/* GHC logs its passes through both channels, one right after the other. */
+static inline gboolean is_repeat(const MessageState *state, const Event *marker)
+{
+    return (identity_of(marker) ^ state->last_marker) ==
+               event_head(0, 0, 0, CHANNEL_EVENT ^ CHANNEL_MARKER) &&
+           marker->value == state->last_marker_id;
+}
+
+static inline void remember_marker(MessageState *state, const Event *marker)
+{
+    *state = (MessageState){identity_of(marker), marker->value, 0};
+}
+
+G_GNUC_NO_INLINE __attribute__((flatten)) static void take_any_marker(Replay *replay,
+                                                                      const Event *event)
+{
+    Analysis *analysis = replay->analysis;
+    Capability *capability = &analysis->capabilities[event->stream];
+    Thread *writer =
+        G_LIKELY(capability->running) ? capability->running : messages_find_writer(replay, event);
+    MessageState *state = message_state(capability);
+    if (G_UNLIKELY(is_repeat(state, event))) {
+        state->last_marker = 0;
+        return;
+    }
+    if (G_UNLIKELY(!writer))
+        pairing_reject(analysis, event);
+    else if (event->kind == EVENT_END)
+        pairing_end(analysis, writer, event, state->exact_alloc);
+    else
+        pairing_start(analysis, writer, event);
+    remember_marker(state, event);
+}
+
+/* The running thread, if the marker is of the kind that pairing.h has shortcuts for. */
+static inline Thread *plain_writer(const Analysis *analysis, const Event *marker)
+{
+    Thread *writer = analysis->capabilities[marker->stream].running;
+    return G_LIKELY(writer && marker->detail == CHANNEL_EVENT && !analysis->inspects_samples &&
+                    !is_repeat(&writer->messages, marker))
+               ? writer
+               : NULL;
+}
+
+Event *messages_start(Replay *replay, Analysis *analysis, Event *event)
+{
+    const guint64 start_to_end = event_head(0, 0, EVENT_START ^ EVENT_END, 0);
+    Thread *writer = plain_writer(analysis, event);
+    if (G_UNLIKELY(!writer)) {
+        take_any_marker(replay, event);
+        return event;
+    }
+    if (event + 1 < replay->end && (event[1].head ^ event->head) == start_to_end &&
+        pairing_try_pair(analysis, writer, event, event + 1))
+        event++;
+    else
+        pairing_start(analysis, writer, event);
+    remember_marker(&writer->messages, event);
+    return event;
+}
+
+void messages_end(Replay *replay, Analysis *analysis, const Event *event)
+{
+    Thread *writer = plain_writer(analysis, event);
+    if (G_LIKELY(writer && pairing_try_end(analysis, writer, event, writer->messages.exact_alloc)))
+        remember_marker(&writer->messages, event);
+    else
+        take_any_marker(replay, event);
+}
+
+void messages_note_exact_alloc(Analysis *analysis, const Event *event)
+{
+    gboolean is_exact = !(event->detail & USAGE_UNKNOWN) && event->value < OVERFLOWED;
+    message_state(&analysis->capabilities[event->stream])->exact_alloc =
+        is_exact ? event->value + 1 : 0;
+}
+
+void messages_name_writer(Analysis *analysis, const Event *event)
+{
+    Thread *thread = analysis->stream_limit ? NULL : thread_get(analysis, event->tid);
+    if (!thread)
+        return;
+    guint32 place = place_of(analysis, event->stream);
+    analysis->has_unordered_threads |= thread->home && thread->home != place;
+    analysis->report->has_threads = TRUE;
+    if (analysis->capabilities[event->stream].running)
+        thread_interrupt(analysis, analysis->capabilities[event->stream].running);
+    thread_interrupt(analysis, thread);
+    thread->home = place;
+    thread->state = THREAD_RUNNING;
+    analysis->capabilities[event->stream].running = thread;
+}
+
+void messages_note_other(Analysis *analysis, const Event *event)
+{
+    message_state(&analysis->capabilities[event->stream])->last_marker = 0;
+}

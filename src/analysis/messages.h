@@ -1,0 +1,15 @@
+/* Finds the thread that wrote each user message, and passes the markers on to be paired. */
+#pragma once
+
+#include "replay.h"
+
+/* May take the END that follows too. Returns the last event that it dealt with. */
+Event *messages_start(Replay *replay, Analysis *analysis, Event *event);
+void messages_end(Replay *replay, Analysis *analysis, const Event *event);
+void messages_note_exact_alloc(Analysis *analysis, const Event *event);
+void messages_note_other(Analysis *analysis, const Event *event);
+
+/* For a stream on which no thread is known to run. NULL if the writer cannot be told. */
+Thread *messages_find_writer(Replay *replay, const Event *event);
+/* Patched logs without scheduler events: each message names its thread, and that is all. */
+void messages_name_writer(Analysis *analysis, const Event *event);
