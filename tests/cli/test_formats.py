@@ -98,7 +98,7 @@ def test_filter_in_the_c_locale():
 
 @pytest.mark.parametrize("options, words", [(["--window", "jobs"], '"job", "parse", "render"'),
                                             (["--thread", "nobody"], "worker-1"),
-                                            (["--from", "9s"], "2700 samples in 0.16")])
+                                            (["--from", "9s"], "has 2700 in 0.16")])
 def test_filter_that_matches_nothing_says_what_there_is(options, words):
     assert words in run(*options, STOCK / "workers-N4.eventlog").stderr
 

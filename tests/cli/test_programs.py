@@ -2,6 +2,7 @@
 import json
 import os
 import shutil
+import struct
 import subprocess
 
 import pytest
@@ -32,9 +33,8 @@ def workers(tmp_path_factory):
     (4, 200, 100, ["-N2"]), (2, 4, 200000, ["-N2", "-A16m"]),
 ])
 def test_range_holds_the_true_allocation(workers, tmp_path, threads, jobs, size, rts):
-    alloc = windows(record(workers, tmp_path / "log", threads, jobs, size, rts=rts))["parse"][
-        "metrics"
-    ]["alloc"]
+    log = record(workers, tmp_path / "log", threads, jobs, size, rts=rts)
+    alloc = windows(log)["parse"]["metrics"]["alloc"]
     cells_bytes, markers_bytes = threads * jobs * size * 40, threads * jobs * 3000
     assert alloc["low"] <= cells_bytes + markers_bytes and cells_bytes <= alloc["high"]
     if threads == 1:
@@ -43,12 +43,28 @@ def test_range_holds_the_true_allocation(workers, tmp_path, threads, jobs, size,
         assert alloc["avg"] is None
 
 
-def test_log_writes_are_named_among_the_slowest(tmp_path):
+def log_writes(log):
+    """The times between the blocks of capability 0."""
+    data, blocks = log.read_bytes(), []
+    place = data.index(b"hdredatb") + 8
+    while place + 2 < len(data):
+        _, start, size, end, capability = struct.unpack_from(">HQIQH", data, place)
+        blocks += [(start, end)] if capability == 0 else []
+        place += size
+    return [(closed, opened) for (_, closed), (opened, _) in zip(blocks, blocks[1:])]
+
+
+def test_slow_samples_name_the_log_writes_within_them(tmp_path):
     log = record(compile_haskell(PROGRAMS / "Tight.hs", tmp_path), tmp_path / "log", 1000000, 1)
     window, = report(log)["windows"]
-    assert window["count"] == 1000000
-    assert any(each["breakdown"]["eventlog"] > 0.9 * each["metrics"]["wall"]
-               for each in window["slowest"])
+    writes = log_writes(log)
+    assert window["count"] == 1000000 and window["breakdown"]["eventlog"] > 0
+    for slow in window["slowest"]:
+        start, end = slow["start"], slow["start"] + slow["metrics"]["wall"]
+        within = sum(opened - closed for closed, opened in writes if start <= closed < end)
+        # A write that begins while the thread is stopped is part of that wait.
+        assert slow["breakdown"]["eventlog"] == within or (
+            slow["metrics"]["wall"] - slow["metrics"]["cpu"] >= within > 0)
 
 
 def test_gate_script_finds_the_slower_window(tmp_path):
