@@ -11,8 +11,8 @@
 
 struct Spool {
     int fd;
-    int write_errno; /* atomic */
-    GThreadPool *writer;
+    int write_errno;           /* atomic */
+    GThreadPool *writer;       /* NULL if no thread was to be had */
     GAsyncQueue *free_buffers; /* of GByteArray */
     GByteArray *filling;
 };
@@ -35,19 +35,29 @@ static void write_buffer(gpointer item, gpointer data)
     g_async_queue_push(spool->free_buffers, g_byte_array_set_size(buffer, 0));
 }
 
+static GThreadPool *start_writer(Spool *spool)
+{
+    g_autoptr(GError) error = NULL;
+    GThreadPool *writer = g_thread_pool_new(write_buffer, spool, 1, TRUE, &error);
+    if (error && writer)
+        g_thread_pool_free(writer, TRUE, FALSE);
+    return error ? NULL : writer;
+}
+
 Spool *spool_new(GError **error)
 {
     g_autofree char *path = g_build_filename(g_get_tmp_dir(), "evstats-XXXXXX", NULL);
     int fd = g_mkstemp(path);
-    if (fd < 0) {
+    if (fd < 0 || g_unlink(path) != 0) {
         fail_to_spool(errno, error);
+        if (fd >= 0)
+            close(fd);
         return NULL;
     }
-    g_unlink(path);
 
     Spool *spool = g_new(Spool, 1);
     *spool = (Spool){.fd = fd,
-                     .writer = g_thread_pool_new(write_buffer, spool, 1, FALSE, NULL),
+                     .writer = start_writer(spool),
                      .free_buffers = g_async_queue_new_full((GDestroyNotify)g_byte_array_unref),
                      .filling = g_byte_array_new()};
     for (int i = 1; i < BUFFER_COUNT; i++)
@@ -59,7 +69,10 @@ gboolean spool_append(Spool *spool, const guint8 *bytes, gsize length)
 {
     g_byte_array_append(spool->filling, bytes, (guint)length);
     if (spool->filling->len >= BUFFER_BYTES) {
-        g_thread_pool_push(spool->writer, spool->filling, NULL);
+        if (spool->writer)
+            g_thread_pool_push(spool->writer, spool->filling, NULL);
+        else
+            write_buffer(spool->filling, spool);
         spool->filling = g_async_queue_pop(spool->free_buffers);
     }
     return !g_atomic_int_get(&spool->write_errno);
@@ -67,7 +80,8 @@ gboolean spool_append(Spool *spool, const guint8 *bytes, gsize length)
 
 int spool_finish(Spool *spool, GError **error)
 {
-    g_thread_pool_free(spool->writer, FALSE, TRUE);
+    if (spool->writer)
+        g_thread_pool_free(spool->writer, FALSE, TRUE);
     write_buffer(spool->filling, spool);
     int fd = spool->fd;
     if (spool->write_errno) {

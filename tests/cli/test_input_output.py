@@ -30,6 +30,16 @@ def test_compressed(packer, tmp_path):
     assert report("-", input=(tmp_path / "log").read_bytes()) == report(LOG)
 
 
+@pytest.mark.skipif(os.environ.get("EVSTATS_SANITIZERS", "none") != "none"
+                    or resource.getrlimit(resource.RLIMIT_STACK)[1] != resource.RLIM_INFINITY,
+                    reason="needs a stack limit of a terabyte")
+def test_same_report_where_no_thread_can_start():
+    def huge_stacks():
+        resource.setrlimit(resource.RLIMIT_STACK, (1 << 40, resource.RLIM_INFINITY))
+    log = DATA / "damaged" / "killed-N2.eventlog.zst"
+    assert report(log, status=3, preexec_fn=huge_stacks) == report(log, status=3)
+
+
 def test_standard_input_and_fifo(tmp_path):
     with LOG.open("rb") as redirected:
         assert report("-", stdin=redirected) == report(LOG)
