@@ -119,11 +119,13 @@ static gboolean find_header(View *view, guint64 *offset)
     if (!bytes || load_be16(bytes) != ID_BLOCK_MARKER)
         return FALSE;
     BlockMarker marker = load_block_marker(bytes);
+    guint64 first = *offset + BLOCK_MARKER_BYTES;
     guint64 end = *offset + marker.size_bytes;
+    /* A block that is cut or damaged does not prove itself, so only its start is tried. */
     if (marker.capability != PROCESS_CAPABILITY || marker.size_bytes > MAX_BLOCK_BYTES ||
         !view_matches(view, end - strlen(HEADER_END), HEADER_END, strlen(HEADER_END)))
-        return FALSE;
-    for (guint64 start = *offset + BLOCK_MARKER_BYTES; start < end; start++) {
+        end = first + (end != first);
+    for (guint64 start = first; start < end; start++) {
         if (view_matches(view, start, HEADER_START, strlen(HEADER_START))) {
             *offset = start;
             return TRUE;

@@ -138,6 +138,11 @@ def test_restart_drops_windows_that_span_it(path, stray):
     assert (found["metrics"]["cpu"]["total"], found["unclosed"], found["unopened"]) == (12, 1, 1)
 
 
+def test_restarted_log_cut_inside_its_header(path):
+    path.write_bytes(around_header(b"") + header()[:200])
+    assert "cut inside its header" in run(path, status=2).stderr
+
+
 def test_joined_runs_add_up(path):
     path.write_bytes(WHOLE.read_bytes() * 2)
     assert sample_set(path) == sample_set(WHOLE) + sample_set(WHOLE)
