@@ -12,6 +12,11 @@ struct Counters {
     guint64 last_unknown_ordinal[COUNTER_COUNT]; /* STARTs up to this one miss a part */
 };
 
+void counters_take_over(Analysis *analysis)
+{
+    analysis->has_counted_cpu = analysis->wants_extras = analysis->inspects_samples = TRUE;
+}
+
 void counters_use_patched_names(Report *report)
 {
     static const char *const names[] = {"process_cpu", "process_user", "process_system", "gc_cpu",
@@ -70,8 +75,8 @@ G_GNUC_NO_INLINE static gboolean take_up_counters(Analysis *analysis)
     if (analysis->start_count)
         return FALSE;
     threads_forget_slices(analysis);
-    analysis->inspects_samples = TRUE;
-    return analysis->has_counted_cpu = analysis->wants_extras = TRUE;
+    counters_take_over(analysis);
+    return TRUE;
 }
 
 void counters_add(Analysis *analysis, const Event *usage)

@@ -6,6 +6,8 @@
 /* In patched logs: the CPU time of all threads while a window was open. */
 #define METRIC_ALL_THREADS_CPU (METRIC_CPU + COUNTER_GC_CPU + 1)
 
+/* Makes counters the source of CPU time, in place of the scheduler. */
+void counters_take_over(Analysis *analysis);
 void counters_use_patched_names(Report *report);
 void counters_set_names(Analysis *analysis, const char *names, gsize length);
 void counters_add(Analysis *analysis, const Event *usage);

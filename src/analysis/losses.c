@@ -40,8 +40,8 @@ static void choose_dialect(Analysis *analysis, gboolean is_untimed)
     analysis->report->is_timed = !is_untimed;
     if (!is_untimed)
         return;
-    analysis->has_counted_cpu = analysis->wants_extras = analysis->wants_visits = TRUE;
-    analysis->inspects_samples = TRUE;
+    analysis->wants_visits = TRUE;
+    counters_take_over(analysis);
     counters_use_patched_names(analysis->report);
     if (analysis->options->needs_time)
         (void)FAIL(&analysis->error, USAGE, "%s needs timestamps, which a patched GHC's log lacks",
