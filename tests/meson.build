@@ -1,6 +1,10 @@
 internals = declare_dependency(dependencies: core, include_directories: '../src')
 
-foreach name : ['bucket_error', 'cancellation', 'colliding_ids', 'far_tails', 'rounding']
+# Each test_NAME file is a test, so none can be forgotten in a list.
+list_tests = ['sh', '-c', 'ls "$1" | sed -n "s/^test_\\(.*\\)\\..*/\\1/p"', 'sh']
+here = meson.current_source_dir()
+
+foreach name : run_command(list_tests, here / 'unit', check: true).stdout().split()
   program = executable(
     'test_' + name,
     'unit' / 'test_@0@.c'.format(name),
@@ -27,20 +31,7 @@ foreach name : ['log', 'report']
 endforeach
 
 pytest = find_program('pytest-3', 'pytest', required: false, disabler: true)
-foreach name : [
-  'instrumented',
-  'compare',
-  'damage',
-  'formats',
-  'input_output',
-  'memory',
-  'page',
-  'pairing',
-  'patched',
-  'programs',
-  'properties',
-  'real_logs',
-]
+foreach name : run_command(list_tests, here / 'cli', check: true).stdout().split()
   test(
     name,
     pytest,

@@ -4,6 +4,7 @@
 #include "evstats/render.h"
 #include "options.h"
 #include "output.h"
+#include "reading.h"
 #include "terminal.h"
 
 #include <unistd.h>
@@ -39,7 +40,7 @@ static Report *write_report(CommonOptions *options, const ReportFormat *format,
 
     g_autoptr(Source) source = source_open(path, options->analysis.progress, error);
     g_autoptr(Report) report =
-        source ? format->run(source, &options->analysis, render, error) : NULL;
+        source ? read_and_write(source, format, &options->analysis, render, error) : NULL;
     if (!report && !g_error_matches(*error, EVSTATS_ERROR, EVSTATS_ERROR_OUTPUT))
         g_prefix_error(error, "%s: ", input_name(path));
     return report && output_commit(output, error) ? g_steal_pointer(&report) : NULL;

@@ -3,6 +3,7 @@
 #include "evstats/error.h"
 #include "evstats/render.h"
 #include "options.h"
+#include "reading.h"
 #include "terminal.h"
 
 #include <string.h>
@@ -15,7 +16,7 @@ typedef struct {
 
 static gboolean load_log(Side *side, const Source *source, const char *path, GError **error)
 {
-    g_autoptr(Report) report = analyse_log(source, side->analysis, error);
+    g_autoptr(Report) report = read_log(source, side->analysis, error);
     if (!report)
         return FALSE;
     for (guint i = 0; i < report->warnings->len; i++) {

@@ -1,0 +1,7 @@
+core_sources += files(
+  'comparison.c',
+  'gates.c',
+  'run.c',
+  'verdict.c',
+  'welch.c',
+)
