@@ -1,19 +1,20 @@
 core_sources = []
+subdir('base')
 subdir('eventlog')
 subdir('analysis')
 subdir('compare')
 subdir('render')
 subdir('cli')
 
-public_headers = include_directories('../include')
+headers = include_directories('../include', '.')
 core = declare_dependency(
   link_with: static_library(
     'core',
     core_sources,
-    include_directories: public_headers,
+    include_directories: headers,
     dependencies: libraries,
   ),
-  include_directories: public_headers,
+  include_directories: headers,
   dependencies: libraries,
 )
 

@@ -34,11 +34,13 @@ typedef enum {
     EVENT_USAGE,          /* detail: Counter | USAGE_ flags; value: use since the last one */
     EVENT_ON_THREAD,      /* tid wrote the next message, though it was not seen to run */
     EVENT_WINDOW_ALLOC,   /* value: exact bytes of the sample that the thread closes next */
-    EVENT_LOST,           /* this stream's events are missing from here on */
-    EVENT_RESUMED,        /* and are there again from here */
-    EVENT_SEGMENT,        /* a header; detail: SEGMENT_ flags; value: capabilities with events */
-    EVENT_MESSAGE,        /* a user message that the MessageReader left as it was */
-    EVENT_CALLER_0,       /* two kinds for the MessageReader to give meaning to */
+    EVENT_CALL_WAIT,      /* value: ns that the foreign call just ended waited for a capability */
+    EVENT_ALLOC_COUNTER, /* value: the thread's falling allocation counter, as GHC itself logs it */
+    EVENT_LOST,          /* this stream's events are missing from here on */
+    EVENT_RESUMED,       /* and are there again from here */
+    EVENT_SEGMENT,       /* a header; detail: SEGMENT_ flags; value: capabilities with events */
+    EVENT_MESSAGE,       /* a user message that the MessageReader left as it was */
+    EVENT_CALLER_0,      /* two kinds for the MessageReader to give meaning to */
     EVENT_CALLER_1,
     EVENT_LABEL,         /* tid, text; the kinds with text come last */
     EVENT_COUNTER_NAMES, /* text: the names of COUNTER_NAMED and up, between spaces */

@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "base/pool.h"
 #include "moments.h"
-#include "pool.h"
 
 #define VALUES_PER_CHUNK 30
 typedef struct Chunk Chunk;

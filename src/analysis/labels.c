@@ -1,6 +1,7 @@
 #include "labels.h"
 
-#include "names.h"
+#include "base/text.h"
+#include "evstats/report.h"
 
 G_GNUC_NO_INLINE Label *label_new(Pool *pool, const char *bytes, gsize length, char **globs)
 {

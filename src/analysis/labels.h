@@ -1,7 +1,7 @@
 /* Threads' labels, shared by count of references. NULL stands for no label throughout. */
 #pragma once
 
-#include "pool.h"
+#include "base/pool.h"
 
 /* The threaded runtime's own threads give away why another one waited. */
 typedef enum {

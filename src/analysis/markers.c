@@ -1,7 +1,7 @@
 #include "markers.h"
 
+#include "base/idmap.h"
 #include "evstats/error.h"
-#include "idmap.h"
 
 #define MAX_KNOWN_BYTES (2 * sizeof(Words))
 #define EXAMPLE_BYTES 60
@@ -192,6 +192,23 @@ static void remember(MarkerReader *reader, const Message *message)
     *slot = marker;
 }
 
+/* GHC follows each marker of a pass with a reading of its thread's allocation counter. */
+static gboolean read_alloc_counter(const Message *message)
+{
+    static const char prefix[] = "GHC:allocs:";
+    char digits[sizeof "-9223372036854775808"] = "";
+    gsize digit_count = message->length - strlen(prefix);
+    gint64 counter;
+    if (digit_count >= sizeof digits || memcmp(message->text, prefix, strlen(prefix)) != 0)
+        return FALSE;
+    memcpy(digits, message->text + strlen(prefix), digit_count);
+    if (!g_ascii_string_to_signed(digits, 10, G_MININT64, G_MAXINT64, &counter, NULL))
+        return FALSE;
+    message->event->kind = EVENT_ALLOC_COUNTER;
+    message->event->value = (guint64)counter;
+    return TRUE;
+}
+
 /* Returns whether the message is a marker with a name, for which *query is then prepared. */
 G_GNUC_NO_INLINE static gboolean read_unknown(MarkerReader *reader, const Message *message,
                                               NameQuery *query)
@@ -199,7 +216,7 @@ G_GNUC_NO_INLINE static gboolean read_unknown(MarkerReader *reader, const Messag
     Event *event = message->event;
     Text text = {message->text, message->text + message->length};
     if (!parse(reader, &text, event)) {
-        if (reader->other_messages++ < EXAMPLES_AMONG_FIRST)
+        if (!read_alloc_counter(message) && reader->other_messages++ < EXAMPLES_AMONG_FIRST)
             keep_example(reader, message);
         return FALSE;
     }

@@ -1,10 +1,9 @@
 #include "names.h"
 
-#include "idmap.h"
+#include "base/idmap.h"
 
 #define HEAD_BYTES sizeof(((NameKey *)NULL)->head)
 #define FIRST_SLOT_BITS 10
-#define REPLACEMENT "\xef\xbf\xbd"
 
 void names_init(Names *names)
 {
@@ -103,21 +102,4 @@ guint32 names_intern(Names *names, const NameQuery *query)
 void names_clear(Names *names)
 {
     pool_clear(&names->pool);
-}
-
-char *repair_text(const char *bytes, gsize length)
-{
-    if (g_utf8_validate_len(bytes, length, NULL) && !memchr(bytes, REPLACEMENT[0], length))
-        return NULL;
-    GString *text = g_string_sized_new(length);
-    for (const char *end = bytes + length; bytes < end;) {
-        gunichar character = g_utf8_get_char_validated(bytes, end - bytes);
-        if (character && character != 0xfffd && g_unichar_validate(character)) {
-            g_string_append_unichar(text, character);
-            bytes = g_utf8_next_char(bytes);
-        } else {
-            g_string_append_printf(text, REPLACEMENT "%02x", (guint8)*bytes++);
-        }
-    }
-    return g_string_free(text, FALSE);
 }

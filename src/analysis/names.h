@@ -2,8 +2,8 @@
  * those whose numbers it has been told. */
 #pragma once
 
+#include "base/pool.h"
 #include "evstats/analysis.h"
-#include "pool.h"
 
 #define NO_NAME G_MAXUINT32
 #define NAMES_PER_PAGE 1024
@@ -49,7 +49,3 @@ void names_prepare(const Names *names, NameQuery *query, const guint8 *bytes, gs
 guint32 names_intern(Names *names, const NameQuery *query);
 const Name *names_get(const Names *names, guint32 number);
 void names_clear(Names *names);
-
-/* Bytes as valid UTF-8, in a way that keeps different ones apart: each invalid byte or NUL, and
- * each byte of a literal U+FFFD, becomes U+FFFD and two hex digits. NULL if nothing changes. */
-char *repair_text(const char *bytes, gsize length);

@@ -89,6 +89,9 @@ G_GNUC_NO_INLINE static void replay_rare(Replay *replay, const Event *event)
     case EVENT_ON_THREAD:
         messages_name_writer(analysis, event);
         break;
+    case EVENT_CALL_WAIT:
+    case EVENT_ALLOC_COUNTER:
+        break;
     case EVENT_LOST:
     case EVENT_RESUMED:
         losses_note(analysis, event);

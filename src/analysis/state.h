@@ -7,9 +7,9 @@
  */
 #pragma once
 
-#include "chain.h"
+#include "base/chain.h"
+#include "base/idmap.h"
 #include "distribution.h"
-#include "idmap.h"
 #include "markers.h"
 #include "rows.h"
 #include "thread_table.h"

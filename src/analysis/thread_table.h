@@ -2,7 +2,7 @@
  * goes on to remember that the thread has finished. Older ones move to a hash table. */
 #pragma once
 
-#include "idmap.h"
+#include "base/idmap.h"
 
 #define RECENT_THREADS 16384
 

@@ -1,5 +1,7 @@
 #include "windows.h"
 
+#include "base/text.h"
+
 gboolean globs_match(char **globs, const char *text)
 {
     for (char **glob = globs; glob && *glob; glob++)

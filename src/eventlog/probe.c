@@ -47,6 +47,9 @@ gboolean decode_probe(Decoder *decoder, const guint8 *text, gsize length)
     case 'a':
         is_record = read_figure(fields, end, emit(decoder, EVENT_WINDOW_ALLOC, 0, 0, 0)) == end;
         break;
+    case 'w':
+        is_record = read_figure(fields, end, emit(decoder, EVENT_CALL_WAIT, 0, 0, 0)) == end;
+        break;
     case 'm':
         is_record = read_usage(decoder, fields, end, 0);
         break;

@@ -1,0 +1,5 @@
+core_sources += files(
+  'idmap.c',
+  'pool.c',
+  'text.c',
+)
