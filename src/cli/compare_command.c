@@ -15,11 +15,11 @@ static ExitStatus compare_sides(CommonOptions *options, const CompareOptions *ru
     options->analysis.max_rows = 1;
     options->analysis.progress = progress_bar();
 
-    g_autoptr(Output) output = output_open(options->output_path, options->paths, error);
+    g_autoptr(Output) output = output_open(options->output_path, error);
     g_autoptr(GPtrArray) base =
-        output ? side_load(options->paths[0], &options->analysis, error) : NULL;
+        output ? side_load(options->paths[0], &options->analysis, output, error) : NULL;
     g_autoptr(GPtrArray) head =
-        base ? side_load(options->paths[1], &options->analysis, error) : NULL;
+        base ? side_load(options->paths[1], &options->analysis, output, error) : NULL;
     g_autoptr(Comparison) comparison = head ? compare_runs(base, head, rules, error) : NULL;
     if (!comparison)
         return STATUS_UNUSABLE;

@@ -1,7 +1,7 @@
 #include "commands.h"
+#include "endings.h"
 #include "terminal.h"
 
-#include <signal.h>
 #include <stdio.h>
 
 /* GLib would convert --help to the locale's character set; all output here is UTF-8. */
@@ -12,9 +12,7 @@ static void print_as_it_is(const char *text)
 
 int main(int argc, char **argv)
 {
-    /* A closed pipe or a file size limit is then a failed write, which gets a message. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    endings_prepare();
     g_set_prgname("evstats");
     g_set_print_handler(print_as_it_is);
 

@@ -1,5 +1,6 @@
 cli_sources = files(
   'compare_command.c',
+  'endings.c',
   'instrument_command.c',
   'main.c',
   'options.c',

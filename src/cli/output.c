@@ -1,74 +1,73 @@
 #include "output.h"
 
+#include "endings.h"
 #include "evstats/error.h"
 #include "evstats/render.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-static char *volatile live_draft_path;
-
-static void remove_draft_and_die(int signal_number)
-{
-    if (live_draft_path)
-        unlink(live_draft_path);
-    signal(signal_number, SIG_DFL);
-    raise(signal_number);
-}
+#define MAX_LINKS 40
 
 static gboolean is_same_file(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static gboolean is_an_input(const struct stat *target, char **inputs)
+gboolean output_spares(const Output *output, const char *input, GError **error)
 {
-    struct stat input;
-    for (; *inputs; inputs++)
-        if ((g_str_equal(*inputs, "-") ? fstat(STDIN_FILENO, &input) : stat(*inputs, &input)) ==
-                0 &&
-            is_same_file(&input, target))
-            return TRUE;
-    return FALSE;
+    struct stat status;
+    if (output->replaces_file &&
+        (g_str_equal(input, "-") ? fstat(STDIN_FILENO, &status) : stat(input, &status)) == 0 &&
+        is_same_file(&status, &output->replaced))
+        return FAIL(error, USAGE, "-o would overwrite this input");
+    return TRUE;
+}
+
+char *follow_links(const char *path)
+{
+    g_autofree char *place = g_strdup(path);
+    for (guint i = 0; i < MAX_LINKS; i++) {
+        g_autofree char *target = g_file_read_link(place, NULL);
+        if (!target)
+            return g_steal_pointer(&place);
+        g_autofree char *folder = g_path_get_dirname(place);
+        g_free(place);
+        place = g_build_filename(g_path_is_absolute(target) ? "/" : folder, target, NULL);
+    }
+    errno = ELOOP;
+    return NULL;
 }
 
 /* `existing` is NULL for a new file. A link stays a link, and a file keeps its mode. */
 static FILE *open_draft(Output *output, const char *path, const struct stat *existing)
 {
-    static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP};
-    for (gsize i = 0; i < G_N_ELEMENTS(ending_signals); i++)
-        if (signal(ending_signals[i], remove_draft_and_die) == SIG_IGN)
-            signal(ending_signals[i], SIG_IGN);
-
-    output->path = existing ? realpath(path, NULL) : g_strdup(path);
+    output->path = follow_links(path);
     if (!output->path || (existing && access(path, W_OK) != 0))
         return NULL;
     g_autofree char *folder = g_path_get_dirname(output->path);
     g_autofree char *draft_path = g_build_filename(folder, ".evstats-XXXXXX", NULL);
-    int fd = g_mkstemp_full(draft_path, O_WRONLY, 0666);
+    int fd = g_mkstemp_full(draft_path, O_WRONLY | O_CLOEXEC, 0666);
     if (fd < 0)
         return NULL;
-    live_draft_path = output->draft_path = g_steal_pointer(&draft_path);
+    output->draft_path = g_steal_pointer(&draft_path);
+    temporary_track(output->draft_path);
     if (existing)
         fchmod(fd, existing->st_mode & 0777);
     return fdopen(fd, "w");
 }
 
-Output *output_open(const char *path, char **inputs, GError **error)
+Output *output_open(const char *path, GError **error)
 {
     g_autoptr(Output) output = g_new0(Output, 1);
     struct stat target, standard;
     gboolean is_named = path && !g_str_equal(path, "-");
     gboolean exists = is_named && stat(path, &target) == 0;
-    if (exists && S_ISREG(target.st_mode) && is_an_input(&target, inputs)) {
-        (void)FAIL(error, USAGE, "-o %s would overwrite the input", path);
-        return NULL;
-    }
+    output->replaces_file = exists && S_ISREG(target.st_mode);
+    if (output->replaces_file)
+        output->replaced = target;
 
     if (!is_named ||
         (exists && fstat(STDOUT_FILENO, &standard) == 0 && is_same_file(&standard, &target)))
@@ -93,7 +92,7 @@ gboolean output_commit(Output *output, GError **error)
     if (fclose(g_steal_pointer(&output->stream)) != 0 ||
         g_rename(output->draft_path, output->path) != 0)
         return FAIL(error, OUTPUT, "cannot write %s: %s", output->path, g_strerror(errno));
-    live_draft_path = NULL;
+    temporary_forget(output->draft_path);
     g_clear_pointer(&output->draft_path, g_free);
     return TRUE;
 }
@@ -104,7 +103,7 @@ void output_free(Output *output)
         fclose(output->stream);
     if (output->draft_path)
         g_unlink(output->draft_path);
-    live_draft_path = NULL;
+    temporary_forget(output->draft_path);
     g_free(output->draft_path);
     g_free(output->path);
     g_free(output);

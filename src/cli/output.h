@@ -3,16 +3,24 @@
 
 #include <glib.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 typedef struct {
     FILE *stream;
     char *path; /* NULL unless a draft will take its place */
     char *draft_path;
+    gboolean replaces_file;
+    struct stat replaced;
 } Output;
 
-/* NULL and "-" are standard output. `inputs` ends in NULL; none of them may be the output. */
-Output *output_open(const char *path, char **inputs, GError **error);
+/* NULL and "-" are standard output. */
+Output *output_open(const char *path, GError **error);
+/* Fails if the output would take the place of this input. */
+gboolean output_spares(const Output *output, const char *input, GError **error);
 gboolean output_commit(Output *output, GError **error);
 /* Discards what was not committed. */
 void output_free(Output *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_free)
+
+/* Where a file of this name would be written, though it may not exist yet; or NULL, with errno. */
+char *follow_links(const char *path);

@@ -29,7 +29,7 @@ static Report *write_report(CommonOptions *options, const ReportFormat *format,
         (void)FAIL(error, USAGE, "standard input is a terminal, not a log");
         return NULL;
     }
-    g_autoptr(Output) output = output_open(options->output_path, options->paths, error);
+    g_autoptr(Output) output = output_open(options->output_path, error);
     if (!output)
         return NULL;
     render->out = output->stream;
@@ -38,7 +38,9 @@ static Report *write_report(CommonOptions *options, const ReportFormat *format,
     if (!format->is_streamed || !isatty(fileno(output->stream)))
         options->analysis.progress = progress_bar();
 
-    g_autoptr(Source) source = source_open(path, options->analysis.progress, error);
+    g_autoptr(Source) source = output_spares(output, path, error)
+                                   ? source_open(path, options->analysis.progress, error)
+                                   : NULL;
     g_autoptr(Report) report =
         source ? read_and_write(source, format, &options->analysis, render, error) : NULL;
     if (!report && !g_error_matches(*error, EVSTATS_ERROR, EVSTATS_ERROR_OUTPUT))

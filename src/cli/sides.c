@@ -10,6 +10,7 @@
 
 typedef struct {
     const AnalysisOptions *analysis;
+    const Output *output;
     GPtrArray *logs; /* of Run, as is `reports` */
     GPtrArray *reports;
 } Side;
@@ -57,12 +58,15 @@ static gboolean load_report(Side *side, const Source *source, gboolean is_option
 
 static gboolean load_file(Side *side, const char *path, gboolean is_optional, GError **error)
 {
+    guint earlier_runs = side->logs->len + side->reports->len;
     g_autoptr(GError) fault = NULL;
     g_autoptr(Source) source = source_open(path, side->analysis->progress, &fault);
     if (source && source_is_eventlog(source))
         load_log(side, source, path, &fault);
     else if (source)
         load_report(side, source, is_optional, &fault);
+    if (side->logs->len + side->reports->len > earlier_runs)
+        output_spares(side->output, path, &fault);
     if (!source && is_optional && fault->code == EVSTATS_ERROR_INPUT) {
         if (g_str_has_suffix(path, ".json"))
             print_warning(path, fault->message);
@@ -108,11 +112,12 @@ static gboolean is_same_run(gconstpointer a, gconstpointer b)
     return runs_are_one(a, b);
 }
 
-GPtrArray *side_load(const char *path, const AnalysisOptions *analysis, GError **error)
+GPtrArray *side_load(const char *path, const AnalysisOptions *analysis, const Output *output,
+                     GError **error)
 {
     g_autoptr(GPtrArray) logs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
     g_autoptr(GPtrArray) reports = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
-    Side side = {analysis, logs, reports};
+    Side side = {analysis, output, logs, reports};
     if (!(g_file_test(path, G_FILE_TEST_IS_DIR) ? load_folder(&side, path, error)
                                                 : load_file(&side, path, FALSE, error)))
         return NULL;

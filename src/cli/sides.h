@@ -2,6 +2,8 @@
 #pragma once
 
 #include "evstats/analysis.h"
+#include "output.h"
 
-/* An array of at least one Run. */
-GPtrArray *side_load(const char *path, const AnalysisOptions *analysis, GError **error);
+/* An array of at least one Run. It is an error if `output` would replace one of their files. */
+GPtrArray *side_load(const char *path, const AnalysisOptions *analysis, const Output *output,
+                     GError **error);

@@ -108,13 +108,55 @@ def test_failed_run_leaves_the_old_output_and_nothing_else(tmp_path, options, li
     assert os.listdir(tmp_path) == ["out"] and (tmp_path / "out").read_text() == "old"
 
 
-def test_interrupt_leaves_no_draft(tmp_path):
-    with subprocess.Popen([EVSTATS, "-o", tmp_path / "out", "-"], stdin=subprocess.PIPE) as process:
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGQUIT, signal.SIGABRT, signal.SIGTRAP,
+                                    signal.SIGXCPU])
+def test_sudden_end_leaves_no_draft(tmp_path, ending):
+    def no_core():
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        signal.signal(ending, signal.SIG_DFL)
+
+    with subprocess.Popen([EVSTATS, "-o", tmp_path / "out", "-"], stdin=subprocess.PIPE,
+                          preexec_fn=no_core) as process:
         process.stdin.write(bytes(4 << 20))  # more than a pipe holds, so it has begun to read
         assert len(os.listdir(tmp_path)) == 1
-        process.terminate()
-        assert process.wait() == -signal.SIGTERM
+        process.send_signal(ending)
+        assert process.wait() == -ending
     assert not os.listdir(tmp_path)
+
+
+@pytest.mark.skipif(os.environ.get("EVSTATS_SANITIZERS", "none") != "none",
+                    reason="the sanitizers need more address space")
+def test_lack_of_memory_is_named(tmp_path):
+    def little_memory():
+        resource.setrlimit(resource.RLIMIT_DATA, (32 << 20, 32 << 20))
+
+    (tmp_path / "big.json").write_text(" " * (40 << 20))
+    done = run("compare", "-o", tmp_path / "out", tmp_path / "big.json", LOG, status=2,
+               preexec_fn=little_memory)
+    assert done.stderr.startswith("evstats: out of memory") and done.stderr.count("\n") == 1
+    assert os.listdir(tmp_path) == ["big.json"]
+
+
+def test_output_goes_through_a_dangling_link(tmp_path):
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "link").symlink_to("folder/next")
+    (tmp_path / "folder" / "next").symlink_to("../real")
+    run("-o", tmp_path / "link", LOG)
+    assert (tmp_path / "link").is_symlink() and (tmp_path / "real").read_text() == run(LOG).stdout
+    for name, target in ("loop", "loop"), ("lost", "no/such/folder"):
+        (tmp_path / name).symlink_to(target)
+        assert "cannot write" in run("-o", tmp_path / name, LOG, status=2).stderr
+        assert (tmp_path / name).is_symlink()
+
+
+@pytest.mark.parametrize("name", ["1.eventlog", "unnamed", "stored.json"])
+def test_comparison_never_overwrites_a_run_in_a_folder(tmp_path, name):
+    contents = run("--json", LOG).stdout.encode() if name.endswith("json") else LOG.read_bytes()
+    (tmp_path / name).write_bytes(contents)
+    assert "overwrite" in run("compare", "-o", tmp_path / name, LOG, tmp_path, status=2).stderr
+    assert os.listdir(tmp_path) == [name] and (tmp_path / name).read_bytes() == contents
+    for _ in range(2):  # an earlier comparison is no run
+        run("compare", "--json", "-o", tmp_path / "verdicts.json", LOG, tmp_path)
 
 
 def test_output_never_overwrites_the_input(tmp_path):
@@ -127,13 +169,13 @@ def test_output_never_overwrites_the_input(tmp_path):
 def test_closed_pipe_and_full_disk(format_):
     reading_end, closed_pipe = os.pipe()
     os.close(reading_end)
-    for target, words in (closed_pipe, b"Broken pipe"), (
-        os.open("/dev/full", os.O_WRONLY),
-        b"No space",
-    ):
-        done = subprocess.run([EVSTATS, "-f", format_, LOG], stdout=target, stderr=subprocess.PIPE)
-        os.close(target)
-        assert done.returncode == 2 and words in done.stderr
+    full_disk = os.open("/dev/full", os.O_WRONLY)
+    piped, stored = (subprocess.run([EVSTATS, "-f", format_, LOG], stdout=target,
+                                    stderr=subprocess.PIPE) for target in (closed_pipe, full_disk))
+    os.close(closed_pipe)
+    os.close(full_disk)
+    assert (piped.returncode, piped.stderr) == (-signal.SIGPIPE, b"")
+    assert stored.returncode == 2 and b"No space" in stored.stderr
 
 
 def on_terminal(*args, env=None, feed=None):
