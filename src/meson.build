@@ -3,6 +3,7 @@ subdir('base')
 subdir('eventlog')
 subdir('analysis')
 subdir('compare')
+subdir('record')
 subdir('render')
 subdir('cli')
 

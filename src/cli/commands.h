@@ -8,8 +8,10 @@ typedef enum {
     STATUS_REGRESSED = 1,
     STATUS_UNUSABLE = 2,
     STATUS_PARTIAL = 3,
+    STATUS_PROGRAM_FAILED = 4,
 } ExitStatus;
 
 ExitStatus command_report(int argc, char **argv, GError **error);
+ExitStatus command_run(int argc, char **argv, GError **error);
 ExitStatus command_compare(int argc, char **argv, GError **error);
 ExitStatus command_instrument(int argc, char **argv, GError **error);

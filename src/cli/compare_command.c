@@ -57,7 +57,9 @@ ExitStatus command_compare(int argc, char **argv, GError **error)
         "Exit status: 0 fine; 1 a regression; 2 wrong usage, unusable input or nothing to "
         "compare;\n"
         "3 a log is cut or damaged.",
-        entries};
+        entries,
+        NULL,
+        FALSE};
     g_set_prgname("evstats compare");
     if (!common_options_parse(&options, &usage, argc, argv, error))
         return STATUS_UNUSABLE;

@@ -20,11 +20,13 @@ int main(int argc, char **argv)
     ExitStatus status;
     if (argc > 1 && g_str_equal(argv[1], "compare"))
         status = command_compare(argc - 1, argv + 1, &error);
+    else if (argc > 1 && g_str_equal(argv[1], "run"))
+        status = command_run(argc - 1, argv + 1, &error);
     else if (argc > 1 && g_str_equal(argv[1], "instrument"))
         status = command_instrument(argc - 1, argv + 1, &error);
     else
         status = command_report(argc, argv, &error);
     if (error)
-        print_error(error);
+        print_failure(error->message);
     return (int)status;
 }

@@ -7,6 +7,9 @@ cli_sources = files(
   'output.c',
   'reading.c',
   'report_command.c',
+  'reporting.c',
+  'run_command.c',
+  'scratch.c',
   'sides.c',
   'terminal.c',
 )

@@ -114,6 +114,9 @@ gboolean common_options_parse(CommonOptions *options, const Usage *usage, int ar
     g_option_context_set_description(context, usage->epilogue);
     g_option_context_add_main_entries(context, output_entries, NULL);
     g_option_context_add_main_entries(context, usage->entries, NULL);
+    if (usage->shared_entries)
+        g_option_context_add_main_entries(context, usage->shared_entries, NULL);
+    g_option_context_set_strict_posix(context, usage->ends_in_command);
     g_option_context_add_main_entries(context, input_entries, NULL);
     return parse_arguments(context, argc, argv, error) && interpret(options, error);
 }

@@ -1,7 +1,9 @@
-/* The options that the report and compare share. */
+/* The options that the commands share. */
 #pragma once
 
 #include "evstats/analysis.h"
+
+#define WHILE_HELP "For a server: run this shell command, then end the program"
 
 typedef struct {
     char *format;
@@ -19,7 +21,9 @@ typedef struct {
     const char *summary;
     const char *formats;
     const char *epilogue;
-    const GOptionEntry *entries; /* the command's own */
+    const GOptionEntry *entries;        /* the command's own */
+    const GOptionEntry *shared_entries; /* those that it shares with another, or NULL */
+    gboolean ends_in_command;           /* options after the first other word are not evstats' */
 } Usage;
 
 /* Afterwards `format` and `paths` are set. Exits after --help. */

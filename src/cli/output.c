@@ -22,7 +22,7 @@ gboolean output_spares(const Output *output, const char *input, GError **error)
     if (output->replaces_file &&
         (g_str_equal(input, "-") ? fstat(STDIN_FILENO, &status) : stat(input, &status)) == 0 &&
         is_same_file(&status, &output->replaced))
-        return FAIL(error, USAGE, "-o would overwrite this input");
+        return FAIL(error, USAGE, "-o would overwrite an input");
     return TRUE;
 }
 
@@ -39,6 +39,17 @@ char *follow_links(const char *path)
     }
     errno = ELOOP;
     return NULL;
+}
+
+gboolean is_same_place(const char *a, const char *b)
+{
+    g_autofree char *a_folder = g_path_get_dirname(a);
+    g_autofree char *b_folder = g_path_get_dirname(b);
+    g_autofree char *a_name = g_path_get_basename(a);
+    g_autofree char *b_name = g_path_get_basename(b);
+    struct stat a_status, b_status;
+    return g_str_equal(a_name, b_name) && stat(a_folder, &a_status) == 0 &&
+           stat(b_folder, &b_status) == 0 && is_same_file(&a_status, &b_status);
 }
 
 /* `existing` is NULL for a new file. A link stays a link, and a file keeps its mode. */

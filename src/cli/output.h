@@ -24,3 +24,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_free)
 
 /* Where a file of this name would be written, though it may not exist yet; or NULL, with errno. */
 char *follow_links(const char *path);
+/* Whether two such places are one. */
+gboolean is_same_place(const char *a, const char *b);

@@ -56,11 +56,11 @@ gboolean wants_colour(FILE *out)
     return is_capable_terminal(out) && !(refusal && *refusal);
 }
 
-void print_error(const GError *error)
+void print_failure(const char *message)
 {
-    g_autofree char *message = visible_text(error->message);
+    g_autofree char *visible = visible_text(message);
     erase_bar();
-    fprintf(stderr, "evstats: %s\n", message);
+    fprintf(stderr, "evstats: %s\n", visible);
 }
 
 /* One line each, for whatever reads them; but wrapped for a person. */

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-void print_error(const GError *error);
+void print_failure(const char *message);
 /* `about` names the log among several, or is NULL. */
 void print_warning(const char *about, const char *message);
 

@@ -1,0 +1,6 @@
+core_sources += files(
+  'command.c',
+  'processes.c',
+  'recording.c',
+  'spawn.c',
+)

@@ -1,0 +1,10 @@
+/* What /proc says of the processes that descend from this one. */
+#pragma once
+
+#include <glib.h>
+
+/* The GPids of those that are alive, but for the GPids in `spared` and what descends from them. */
+GArray *list_descendants(const GArray *spared);
+
+/* Whether one of them waits for connections, on a TCP or Unix socket. */
+gboolean is_any_listening(const GArray *pids);
