@@ -17,7 +17,7 @@
 #define MAX_STREAMS (PROCESS_STREAM + 65)
 
 typedef enum {
-    EVENT_RUN,        /* tid */
+    EVENT_RUN,        /* tid; detail: 0 or RUN_WAS_UNDERWAY */
     EVENT_STOP,       /* tid, detail: StopReason */
     EVENT_WAKEUP,     /* tid */
     EVENT_CREATE,     /* tid */
@@ -82,9 +82,14 @@ enum {
 };
 
 enum {
-    SEGMENT_UNTIMED = 1, /* the patched dialect: times only order the events */
-    SEGMENT_LOSSY = 2,   /* known to be cut, or to have holes */
-    SEGMENT_NEW_RUN = 4, /* the clock went back: another process wrote it */
+    SEGMENT_UNTIMED = 1,   /* the patched dialect: times only order the events */
+    SEGMENT_LOSSY = 2,     /* known to be cut, or to have holes */
+    SEGMENT_NEW_RUN = 4,   /* the clock went back: another process wrote it */
+    SEGMENT_SCHEDULED = 8, /* it is known to have RUN or STOP events, which may come late */
+};
+
+enum {
+    RUN_WAS_UNDERWAY = 1 /* the slice began unseen, at some time before this message */
 };
 
 typedef struct {
@@ -155,9 +160,12 @@ typedef struct {
 } Damage;
 
 typedef struct {
-    char *rts;          /* or NULL */
-    guint capabilities; /* 0 if the log does not say */
-    guint64 events;     /* block markers aside */
+    char *rts;               /* or NULL */
+    gboolean is_threaded;    /* if rts is known */
+    gboolean is_of_compiler; /* the program is GHC itself */
+    guint64 started_unix_ns; /* when the first run's clock was at 0; 0 if the log does not say */
+    guint capabilities;      /* 0 if the log does not say */
+    guint64 events;          /* block markers aside */
     guint64 duration_ns;
     guint64 size_bytes;
     guint runs;

@@ -75,6 +75,7 @@ void losses_begin_segment(Analysis *analysis, const Event *event)
     else
         (void)FAIL(&analysis->error, INPUT, "it joins the logs of a stock and a patched GHC");
     analysis->is_lossy = (event->detail & SEGMENT_LOSSY) != 0;
+    analysis->report->has_threads |= (event->detail & SEGMENT_SCHEDULED) != 0;
     analysis->present_capabilities = (guint)event->value;
     analysis->has_missed_events = analysis->is_lossy && event->value == 0;
 }

@@ -3,44 +3,12 @@
 #include "pairing.h"
 #include "threads.h"
 
-/* Where a log starts or resumes amid a slice, the STOP that ends it tells whose it is. */
-static void find_running_thread(Replay *replay, const Event *event)
+/* For a stream on which no thread is known to run. NULL if the writer cannot be told. */
+static Thread *find_writer(Analysis *analysis)
 {
-    Analysis *analysis = replay->analysis;
-    Capability *capability = &analysis->capabilities[event->stream];
-    if (capability->searched_batch == analysis->batch_number ||
-        analysis->unscheduled_batch == analysis->batch_number)
-        return;
-
-    gboolean is_scheduled = FALSE;
-    for (const Event *later = event; later < replay->end; later++) {
-        is_scheduled |= later->kind == EVENT_RUN || later->kind == EVENT_STOP;
-        if (later->stream != event->stream ||
-            (later->kind != EVENT_RUN && later->kind != EVENT_STOP && later->kind != EVENT_LOST))
-            continue;
-        Thread *thread = later->kind == EVENT_STOP && !analysis->is_untimed
-                             ? thread_arrive(analysis, later->tid, event->stream)
-                             : NULL;
-        if (!thread)
-            break;
-        thread_run(analysis, thread, event->stream, event->time_ns);
-        thread->is_slice_partial = TRUE;
-        return;
-    }
-    capability->searched_batch = analysis->batch_number;
-    analysis->report->has_threads |= is_scheduled;
-    if (!is_scheduled && !analysis->stream_limit)
-        analysis->unscheduled_batch = analysis->batch_number;
-}
-
-G_GNUC_NO_INLINE Thread *messages_find_writer(Replay *replay, const Event *event)
-{
-    Analysis *analysis = replay->analysis;
-    find_running_thread(replay, event);
-    Thread *running = analysis->capabilities[event->stream].running;
-    if (running || analysis->stream_limit || analysis->report->has_threads)
-        return running;
-    return analysis->lost_capabilities ? NULL : &analysis->nobody;
+    return analysis->stream_limit || analysis->report->has_threads || analysis->lost_capabilities
+               ? NULL
+               : &analysis->nobody;
 }
 
 static inline MessageState *message_state(Capability *capability)
@@ -72,8 +40,7 @@ G_GNUC_NO_INLINE __attribute__((flatten)) static void take_any_marker(Replay *re
 {
     Analysis *analysis = replay->analysis;
     Capability *capability = &analysis->capabilities[event->stream];
-    Thread *writer =
-        G_LIKELY(capability->running) ? capability->running : messages_find_writer(replay, event);
+    Thread *writer = G_LIKELY(capability->running) ? capability->running : find_writer(analysis);
     MessageState *state = message_state(capability);
     if (G_UNLIKELY(is_repeat(state, event))) {
         state->last_marker = 0;

@@ -9,7 +9,5 @@ void messages_end(Replay *replay, Analysis *analysis, const Event *event);
 void messages_note_exact_alloc(Analysis *analysis, const Event *event);
 void messages_note_other(Analysis *analysis, const Event *event);
 
-/* For a stream on which no thread is known to run. NULL if the writer cannot be told. */
-Thread *messages_find_writer(Replay *replay, const Event *event);
 /* Patched logs without scheduler events: each message names its thread, and that is all. */
 void messages_name_writer(Analysis *analysis, const Event *event);

@@ -68,10 +68,12 @@ static inline gboolean replay_arrival(Replay *replay, Analysis *analysis, Event 
         if (!thread)
             return TRUE;
     }
-    if (is_run)
+    if (is_run) {
         thread_run(analysis, thread, event->stream, event->time_ns);
-    else
+        thread->is_slice_partial = event->detail == RUN_WAS_UNDERWAY;
+    } else {
         migrate(analysis, thread, (guint)event->value);
+    }
     return TRUE;
 }
 
@@ -147,8 +149,6 @@ G_GNUC_NO_INLINE __attribute__((flatten)) static Event *replay_until(Replay *rep
             thread_label(analysis, event, NULL);
             break;
         case EVENT_USAGE:
-            if (G_UNLIKELY(!analysis->capabilities[event->stream].running) && !analysis->is_untimed)
-                messages_find_writer(replay, event);
             counters_add(analysis, event);
             break;
         case EVENT_WINDOW_ALLOC:
@@ -172,7 +172,6 @@ void replay_batch(Analysis *analysis, EventBatch *batch)
 {
     Replay replay = {analysis, batch->events + batch->count, batch->text->str, 2 * batch->count};
     gssize stride = analysis->window_count > MANY_WINDOWS ? PREFETCH_STRIDE : G_MAXSSIZE;
-    analysis->batch_number++;
     for (Event *event = batch->events; event < replay.end;) {
         prefetch_windows(&replay, event);
         event = replay_until(&replay, event, event + MIN(stride, replay.end - event));

@@ -201,9 +201,8 @@ typedef struct {
     guint64 interval;       /* bounds.c: a number for it, once a thread has run in it; else 0 */
     guint64 allocated_bytes;
     guint64 gc_start_ns;
-    guint64 searched_batch; /* messages.c */
-    MessageState messages;  /* of a writer that is not known */
-    Label *last_label;      /* threads.c */
+    MessageState messages; /* of a writer that is not known */
+    Label *last_label;     /* threads.c */
 } Capability;
 
 /* waits.c: the times when all threads were stopped. */
@@ -258,8 +257,6 @@ struct Analysis {
 
     /* replay.c */
     guint64 now_ns;
-    guint64 batch_number;
-    guint64 unscheduled_batch; /* the last one that messages.c found without RUN or STOP */
     /* losses.c */
     guint segment_count;
     gboolean is_lossy;

@@ -5,6 +5,7 @@
 #define MIN_BUFFER_BYTES (2 << 10)
 #define MAX_BUFFER_BYTES (64 << 10)
 #define BUFFER_BYTES_PER_EVENT (MAX_BUFFER_BYTES / MAX_MESSAGES)
+#define MAX_SCOUTED_BYTES (16 << 20)
 
 Cursor *cursor_new(CursorContext *context, guint stream)
 {
@@ -33,7 +34,48 @@ static void lose_track(Cursor *cursor)
     emit(decoder, EVENT_LOST, 0, 0, 0);
     patched_state_clear(&cursor->patched);
     cursor->is_lost = TRUE;
-    cursor->closed_ns = 0;
+    cursor->closed_ns = cursor->underway_offset = 0;
+    cursor->has_scouted = FALSE;
+}
+
+/* Where a stream starts or resumes amid a slice, the STOP that ends it tells whose it is. */
+static void scout(Cursor *cursor)
+{
+    CursorContext *context = cursor->context;
+    const GArray *extents = context->segment->extents[cursor->decoder.stream];
+    const Extent *extent = &g_array_index(extents, Extent, cursor->next_extent - 1);
+    const Extent *last = &g_array_index(extents, Extent, extents->len - 1);
+    guint64 message_offset = 0;
+    guint64 offset = cursor->offset;
+    guint64 budget = MAX_SCOUTED_BYTES - (context->is_scheduled ? 0 : context->scouted_bytes);
+    cursor->has_scouted = TRUE;
+    for (guint64 length = 0;; offset += length, budget -= length) {
+        if (offset >= extent->end && extent < last &&
+            extent[1].holes_before == extent->holes_before)
+            offset = (++extent)->start;
+        const guint8 *bytes = view_at(&cursor->view, offset, FIXED_HEAD_BYTES + sizeof(guint32));
+        if (!bytes || offset >= extent->end)
+            break;
+        guint16 id = load_be16(bytes);
+        length = header_event_bytes(cursor->decoder.header, id);
+        if (length == VARIABLE_EVENT)
+            length = VARIABLE_HEAD_BYTES + load_be16(bytes + FIXED_HEAD_BYTES);
+        if (id == ID_BLOCK_MARKER && (bytes = view_at(&cursor->view, offset, BLOCK_MARKER_BYTES)) &&
+            load_block_marker(bytes).capability != cursor->decoder.stream)
+            length = MAX(length, load_block_marker(bytes).size_bytes);
+        if (length > budget || length > extent->end - offset)
+            break;
+        if (id == ID_RUN_THREAD || id == ID_STOP_THREAD) {
+            context->is_scheduled = TRUE;
+            cursor->underway_offset = id == ID_STOP_THREAD ? message_offset : 0;
+            cursor->underway_tid = load_be32(bytes + FIXED_HEAD_BYTES);
+            return;
+        }
+        if (!message_offset &&
+            (id == ID_USER_MSG || id == ID_USER_MARKER || id == ID_USER_BINARY_MSG))
+            message_offset = offset;
+    }
+    context->scouted_bytes = MAX_SCOUTED_BYTES - budget;
 }
 
 /* Tells what happened between the previous block and the one that `marker` opens. */
@@ -52,6 +94,9 @@ static void announce_block(Cursor *cursor, const BlockMarker *marker)
     else if (cursor->closed_ns && closed_ns < opened_ns)
         emit(decoder, EVENT_LOG_WRITE, 0, closed_ns, 0);
     cursor->is_lost = FALSE;
+    if (!cursor->has_scouted && decoder->stream != PROCESS_STREAM &&
+        !decoder->header->first_counter_id)
+        scout(cursor);
 }
 
 /* Enters the block at cursor->offset, or steps over it if it is another stream's. */
@@ -124,9 +169,18 @@ static void decode_some(Cursor *cursor)
     if (!bytes)
         return;
     guint64 end = MIN(cursor->block_end, view->offset + view->length);
+    if (cursor->underway_offset > cursor->offset)
+        end = MIN(end, cursor->underway_offset);
     cursor->decoder.text_base = bytes;
+    Event *run = cursor->underway_offset == cursor->offset
+                     ? emit(&cursor->decoder, EVENT_RUN, cursor->underway_tid, 0, RUN_WAS_UNDERWAY)
+                     : NULL;
     DecodeResult result = decode_events(&cursor->decoder, bytes, bytes + (end - cursor->offset),
                                         cursor->block_end - end);
+    if (run && cursor->decoder.out > run + 1)
+        run->time_ns = run[1].time_ns;
+    else if (run)
+        cursor->decoder.out = run;
 
     cursor->offset += (guint64)(result.next - bytes);
     cursor->context->bytes_read += (guint64)(result.next - bytes);

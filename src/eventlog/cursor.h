@@ -12,6 +12,8 @@ typedef struct {
     MessageReader read_messages;
     gpointer reader_data;
     guint64 bytes_read;
+    gboolean is_scheduled; /* a RUN or STOP was seen */
+    guint64 scouted_bytes; /* in which none was */
     Message messages[MAX_MESSAGES];
 } CursorContext;
 
@@ -34,6 +36,9 @@ typedef struct {
     guint64 closed_ns; /* when the current block was closed, or 0 if that is of no use */
     gboolean is_block_cut;
     gboolean is_lost;
+    gboolean has_scouted;    /* since the stream began or resumed */
+    guint64 underway_offset; /* of the first message in a slice whose RUN is missing, or 0 */
+    guint32 underway_tid;
 } Cursor;
 
 Cursor *cursor_new(CursorContext *context, guint stream);

@@ -2,6 +2,7 @@
 
 /* A time that falls by more than this is damage, not the runtime's jitter. */
 #define MAX_JITTER_NS 1000000
+#define NS_PER_SECOND 1000000000
 
 static inline gboolean is_in_order(const Decoder *decoder, guint64 time_ns)
 {
@@ -55,7 +56,7 @@ G_ALWAYS_INLINE static inline gboolean decode_thread_event(Decoder *decoder, gui
         emit(decoder, EVENT_WAKEUP, tid, 0, 0);
     else if (id == ID_MIGRATE_THREAD)
         emit(decoder, EVENT_MIGRATE, tid, MIN(number, PROCESS_STREAM), 0);
-    else if (id == ID_CREATE_THREAD && tid) /* a stretch of zeros would create thread 0 */
+    else if (id == ID_CREATE_THREAD)
         emit(decoder, EVENT_CREATE, tid, 0, 0);
     else if (id == ID_THREAD_LABEL && size >= 4)
         decode_label(decoder, tid, payload + 4, size - 4);
@@ -64,9 +65,34 @@ G_ALWAYS_INLINE static inline gboolean decode_thread_event(Decoder *decoder, gui
     return TRUE;
 }
 
-static void count_capabilities(LogInfo *info, guint at_least)
+/* GHC's wrapper script starts it with -B and its library folder. */
+static gboolean is_compiler(const char *arguments, gsize size)
 {
-    info->capabilities = MAX(info->capabilities, at_least);
+    g_autofree char *program = g_strndup(arguments, size);
+    gsize skipped = MIN(strlen(program) + 1, size);
+    g_autofree char *first = g_strndup(arguments + skipped, size - skipped);
+    return g_regex_match_simple("(^|[/\\\\])ghc(-[0-9][0-9.]*)?(\\.exe)?$", program, G_REGEX_RAW,
+                                0) ||
+           g_regex_match_simple("^-B.", first, G_REGEX_RAW, 0);
+}
+
+static void note_process_fact(LogInfo *info, guint16 id, guint64 time_ns, const guint8 *payload,
+                              gsize size)
+{
+    const char *text = (const char *)payload + sizeof(guint32); /* after a capability set */
+    if (id == ID_STARTUP || id == ID_CAP_CREATE) {
+        info->capabilities =
+            MAX(info->capabilities, load_be16(payload) + (guint)(id == ID_CAP_CREATE));
+    } else if (id == ID_RTS_IDENTIFIER && size > 4 && !info->rts) {
+        info->rts = g_utf8_make_valid(text, (gssize)size - 4);
+        info->is_threaded = strstr(info->rts, "_thr") != NULL;
+    } else if (id == ID_PROGRAM_ARGS && size > 4) {
+        info->is_of_compiler |= is_compiler(text, size - 4);
+    } else if (id == ID_WALL_CLOCK_TIME && size >= 16 && !info->started_unix_ns &&
+               load_be64(payload + 4) < MAX_TIME_NS / NS_PER_SECOND) {
+        guint64 unix_ns = load_be64(payload + 4) * NS_PER_SECOND + load_be32(payload + 12);
+        info->started_unix_ns = unix_ns - MIN(time_ns, unix_ns);
+    }
 }
 
 /* Returns FALSE if the payload cannot be right. */
@@ -113,17 +139,8 @@ static gboolean decode_stock(Decoder *decoder, guint16 id, guint64 time_ns, cons
     case ID_HEAP_ALLOCATED:
         emit(decoder, EVENT_HEAP_ALLOCATED, 0, load_be64(payload + 4), 0);
         break;
-    case ID_STARTUP:
-        count_capabilities(decoder->info, load_be16(payload));
-        break;
-    case ID_CAP_CREATE:
-        count_capabilities(decoder->info, load_be16(payload) + 1U);
-        break;
-    case ID_RTS_IDENTIFIER:
-        if (size > 4 && !decoder->info->rts)
-            decoder->info->rts = g_utf8_make_valid((const char *)payload + 4, (gssize)size - 4);
-        break;
     default:
+        note_process_fact(decoder->info, id, time_ns, payload, size);
         break;
     }
     return TRUE;
@@ -165,6 +182,8 @@ static gboolean decode_one(Decoder *decoder, DecodeResult *result, const guint8 
         result->fault = "a block starts inside another";
     else if (!header_has_timestamp(decoder->header, id))
         result->fault = decode_patched(decoder, event, length) ? NULL : "a record is too short";
+    else if (id == ID_CREATE_THREAD && !time_ns && !load_be32(event + head_bytes))
+        result->fault = "there is a stretch of zeros";
     else if (!advance_time(decoder, id, time_ns))
         result->fault = "an event has an impossible time";
     else if (!decode_stock(decoder, id, time_ns, event + head_bytes, length - head_bytes))
@@ -207,7 +226,7 @@ G_GNUC_NO_INLINE static const guint8 *decode_fast(Decoder *shared, const guint8 
     while (decoder.out < decoder.out_end) {
         guint16 id = load_be16(event);
         guint64 time_ns = load_be64(event + ID_BYTES);
-        if (G_UNLIKELY(!is_in_order(&decoder, time_ns)))
+        if (G_UNLIKELY(!is_in_order(&decoder, time_ns) || !time_ns))
             break;
         decoder.last_ns = time_ns;
         gsize length = id == ID_USER_MSG        ? take_event(&decoder, ID_USER_MSG, event, end)

@@ -123,6 +123,7 @@ static gboolean find_header(View *view, guint64 *offset)
     guint64 end = *offset + marker.size_bytes;
     /* A block that is cut or damaged does not prove itself, so only its start is tried. */
     if (marker.capability != PROCESS_CAPABILITY || marker.size_bytes > MAX_BLOCK_BYTES ||
+        marker.size_bytes < BLOCK_MARKER_BYTES ||
         !view_matches(view, end - strlen(HEADER_END), HEADER_END, strlen(HEADER_END)))
         end = first + (end != first);
     for (guint64 start = first; start < end; start++) {

@@ -10,5 +10,6 @@ core_sources += files(
   'segment.c',
   'source.c',
   'spool.c',
+  'unpack.c',
   'view.c',
 )

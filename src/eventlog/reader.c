@@ -39,6 +39,7 @@ static gboolean open_segment(Reader *reader, guint64 offset, guint64 previous_ns
         .stream = PROCESS_STREAM,
         .kind = EVENT_SEGMENT,
         .detail = (guint8)((segment->header.first_counter_id ? SEGMENT_UNTIMED : 0) |
+                           (reader->context.is_scheduled ? SEGMENT_SCHEDULED : 0) |
                            (is_whole ? 0 : SEGMENT_LOSSY) | (is_new_run ? SEGMENT_NEW_RUN : 0))};
     return TRUE;
 }
@@ -111,6 +112,8 @@ gboolean reader_fill(Reader *reader, EventBatch *batch, GError **error)
 void reader_take_info(Reader *reader, LogInfo *info)
 {
     *info = reader->info;
+    if (info->damaged_places) /* any time may be a wrong one */
+        info->duration_ns = 0;
     reader->info = (LogInfo){0};
 }
 

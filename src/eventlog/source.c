@@ -2,8 +2,8 @@
 #include "evstats/error.h"
 #include "evstats/eventlog.h"
 #include "spool.h"
+#include "unpack.h"
 
-#include <archive.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
@@ -13,60 +13,56 @@
 
 #define READ_BYTES (256 << 10)
 
-typedef struct archive Archive;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Archive, archive_read_free)
+typedef struct {
+    Source *source;
+    int fd;
+    GByteArray *bytes;
+    guint64 read_bytes, total_bytes;
+    ProgressFunc progress;
+    Spool *spool;
+} Copy;
 
-static const char *describe_fault(Archive *archive)
+static gboolean read_more(gpointer data, GError **error)
 {
-    const char *message = archive_error_string(archive);
-    return message ? message : "the data ends early";
+    Copy *copy = data;
+    g_byte_array_set_size(copy->bytes, READ_BYTES);
+    gsize done = 0;
+    for (gssize got = 1; got && done < UNPACK_HEAD_BYTES; done += (gsize)got)
+        if ((got = read(copy->fd, copy->bytes->data + done, READ_BYTES - done)) < 0)
+            return FAIL(error, INPUT, "%s", g_strerror(errno));
+    g_byte_array_set_size(copy->bytes, (guint)done);
+    copy->read_bytes += done;
+    if (copy->progress)
+        copy->progress(copy->read_bytes, copy->total_bytes);
+    return TRUE;
 }
 
-static Archive *open_archive(int fd, GError **error)
+static gboolean keep(gpointer data, const guint8 *bytes, gsize length, GError **error)
 {
-    g_autoptr(Archive) archive = archive_read_new();
-    archive_read_support_filter_gzip(archive);
-    archive_read_support_filter_zstd(archive);
-    archive_read_support_filter_xz(archive);
-    archive_read_support_filter_bzip2(archive);
-    archive_read_support_format_raw(archive);
-    archive_read_support_format_empty(archive);
-
-    struct archive_entry *entry = NULL;
-    if (archive_read_open_fd(archive, fd, READ_BYTES) < ARCHIVE_WARN ||
-        archive_read_next_header(archive, &entry) < ARCHIVE_WARN) {
-        (void)FAIL(error, INPUT, "cannot read or decompress it: %s", describe_fault(archive));
-        return NULL;
-    }
-    if (archive_format(archive) == ARCHIVE_FORMAT_EMPTY) {
-        (void)FAIL(error, INPUT, "it is empty");
-        return NULL;
-    }
-    return g_steal_pointer(&archive);
-}
-
-/* A stream that breaks off still gives what came before the break. */
-static gboolean copy_to_spool(Source *source, Archive *archive, guint64 packed_bytes,
-                              ProgressFunc progress, GError **error)
-{
-    Spool *spool = spool_new(error);
-    if (!spool)
+    Copy *copy = data;
+    if (!copy->spool && !(copy->spool = spool_new(error)))
         return FALSE;
+    copy->source->size_bytes += length;
+    return spool_append(copy->spool, bytes, length) ||
+           spool_finish(g_steal_pointer(&copy->spool), error) >= 0;
+}
 
-    const void *bytes = NULL;
-    size_t length = 0;
-    la_int64_t offset = 0;
-    int status;
-    while ((status = archive_read_data_block(archive, &bytes, &length, &offset)) == ARCHIVE_OK &&
-           spool_append(spool, bytes, length)) {
-        source->size_bytes += length;
-        if (progress)
-            progress((guint64)archive_filter_bytes(archive, -1), packed_bytes);
-    }
-    if (status != ARCHIVE_EOF)
-        source->unpacking_fault = g_strdup(describe_fault(archive));
-    source->fd = spool_finish(spool, error);
-    return source->fd >= 0;
+static gboolean copy_if_needed(Copy *copy, GError **error)
+{
+    if (!read_more(copy, error))
+        return FALSE;
+    if (!copy->bytes->len)
+        return FAIL(error, INPUT, "it is empty");
+    UnpackResult result = unpack(&(Unpacking){copy->bytes, read_more, keep, copy}, error);
+    if (result == UNPACK_CUT)
+        copy->source->unpacking_fault = g_strdup("the compressed data ends early");
+    if (result != UNPACK_NEEDLESS)
+        return result != UNPACK_FAILED;
+    copy->source->size_bytes = copy->total_bytes;
+    while (!copy->total_bytes && copy->bytes->len)
+        if (!keep(copy, copy->bytes->data, copy->bytes->len, error) || !read_more(copy, error))
+            return FALSE;
+    return TRUE;
 }
 
 static gboolean adopt(Source *source, int fd, ProgressFunc progress, GError **error)
@@ -82,14 +78,15 @@ static gboolean adopt(Source *source, int fd, ProgressFunc progress, GError **er
     fcntl(fd, F_SETPIPE_SZ, 1 << 20); /* lets the writer work while the copy is made */
 #endif
 
-    g_autoptr(Archive) archive = open_archive(fd, error);
-    if (!archive)
-        return FALSE;
-    if (!is_seekable || archive_filter_code(archive, 0) != ARCHIVE_FILTER_NONE)
-        return copy_to_spool(source, archive, size_bytes, progress, error);
-    source->size_bytes = size_bytes;
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    Copy copy = {source, fd, bytes, .total_bytes = size_bytes, .progress = progress};
+    gboolean is_copied = copy_if_needed(&copy, error);
+    if (copy.spool) {
+        source->fd = spool_finish(copy.spool, is_copied ? error : NULL);
+        return is_copied && source->fd >= 0;
+    }
     source->fd = dup(fd);
-    return source->fd >= 0 || FAIL(error, INPUT, "%s", g_strerror(errno));
+    return is_copied && (source->fd >= 0 || FAIL(error, INPUT, "%s", g_strerror(errno)));
 }
 
 Source *source_open(const char *path, ProgressFunc progress, GError **error)

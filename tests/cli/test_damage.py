@@ -1,6 +1,8 @@
 """Cut and damaged logs, and the oddities of old and new runtimes."""
 import random
 import struct
+import subprocess
+import zlib
 from collections import Counter
 
 import pytest
@@ -203,3 +205,72 @@ def test_limit_on_names(path):
     events = b"".join(variable(19, 5, b"END:%x" % number) for number in range(2_000_001))
     path.write_bytes(header() + block(0, 0, 9, events) + END_MARKER)
     assert "limit of 2000000 distinct window names" in run(path, status=2).stderr
+
+
+@pytest.mark.parametrize("format_", ["text", "json", "samples", "trace", "folded", "html"])
+def test_failed_checksum_gives_no_figure(format_):
+    done = run("-f", format_, "--allow-partial", DAMAGED / "flipped.eventlog.gz", status=2)
+    assert "compressed data is damaged" in done.stderr and not done.stdout
+
+
+def packed(packer, data):
+    return subprocess.run([packer, "-c"], input=data, capture_output=True, check=True).stdout
+
+
+@pytest.mark.parametrize("packer, checksum", [("gzip", -6), ("zstd", -2), ("xz", -28),
+                                              ("bzip2", -3)])
+def test_flipped_bit_in_compressed_data(packer, checksum):
+    data = packed(packer, (DATA / "stock" / "workers-N4.eventlog").read_bytes())
+    for place in len(data) // 3, len(data) // 2, checksum:
+        flipped = bytearray(data)
+        flipped[place] ^= 4
+        done = run("-f", "samples", "-", input=flipped, status=2)
+        assert "compressed data is damaged" in done.stderr and not done.stdout
+
+
+def test_gzip_cut_or_in_members_gives_all_that_it_holds(path):
+    data = WHOLE.read_bytes()
+    members = packed("gzip", data[:9000]) + packed("gzip", data[9000:])
+    assert report("-", input=members + bytes(512)) == report(WHOLE)
+    cut = packed("gzip", data)[:9000]
+    path.write_bytes(zlib.decompressobj(31).decompress(cut))
+    assert samples("-", input=cut, status=3) == samples(path, status=3) != []
+
+
+def test_lone_marker_of_no_size(path):
+    for size in range(25):
+        path.write_bytes(struct.pack(">HQIQH", 18, 0, size, 0, PROCESS))
+        assert "not a GHC eventlog" in run(path, status=2).stderr
+
+
+def test_two_writers_of_one_file_give_no_duration():
+    assert report(DAMAGED / "fork.eventlog", status=3)["log"]["duration"] is None
+
+
+def test_garbled_time_gives_no_duration(path):
+    """A flush that races with the program leaves blocks whose end time is part of an event."""
+    garbled = block(0, 90, 3, variable(19, 1370 * 10**15, "x") + b"\x7f\x7f" * 9)
+    path.write_bytes(header() + body(one_thread([7])) + garbled)
+    assert report(path, status=3)["log"]["duration"] is None
+
+
+def test_thread_id_0_is_legal():
+    found = report(DAMAGED / "thread-id-wrap.eventlog")
+    assert found["windows"][0]["count"] == 300 and 0 in [row["tid"] for row in found["threads"]]
+
+
+@pytest.mark.parametrize("count", [10, 5000, 100_000])
+@pytest.mark.parametrize("before", [b"", body(Log().spawn(1, 7).stop(2, 7)) + b"\xee" * 99],
+                         ids=["begins", "resumes"])
+def test_log_that_opens_inside_a_slice(path, count, before):
+    log = Log().say(10, "START:outer")
+    for index in range(count):
+        log.window(20 + 10 * index, 23 + 10 * index, "w")
+    log.say(20 + 10 * count, "END:outer").stop(30 + 10 * count, 7)
+    blocks = log.blocks(None, 3000)
+    blocks[0] = blocks[0][:2] + struct.pack(">Q", 5) + blocks[0][10:]
+    path.write_bytes(header() + before + b"".join(blocks) + END_MARKER)
+    found = windows(path, "--allow-partial")
+    assert found["w"]["metrics"]["cpu"]["total"] == 3 * count
+    assert found["outer"]["metrics"]["cpu"]["total"] == 10 + 10 * count
+    assert [row["tid"] for row in found["outer"]["threads"]] == [7]

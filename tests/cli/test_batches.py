@@ -1,0 +1,53 @@
+"""Where a batch of events ends, and whether a second thread reads them, changes no figure."""
+import random
+
+import pytest
+
+import synth
+from harness import report, samples
+from model import Program
+
+BATCH_EVENTS = 8192
+SMALL_LOG_BYTES = 1 << 20
+
+
+def save(path, seed, first_step, filler_events, filler_bytes):
+    """A seeded program's log, behind events that tell nothing but move the batches' ends."""
+    program = Program(seed, 1500)
+    while program.events[first_step][1] == "gc_end":
+        first_step += 1
+    program.events = [(time + 10**6, *rest) for time, *rest in program.events[first_step:]]
+    log = synth.Log({999: synth.VARIABLE})
+    for time in range(1, filler_events + 1):
+        log.wake(time, 999_999)
+    for _ in range(filler_bytes // 50_000):
+        log.event(999, 10**5, bytes(50_000))
+    for capability, events in sorted(program.log().streams.items()):
+        log.streams.setdefault(capability, []).extend(events)
+    return log.save(path, random.Random(seed), 400)
+
+
+def figures(log):
+    found = report(log, "--concurrent", "--allow-partial")
+    return found["windows"], found["threads"], found["log"]["cpu"], samples(log, "--allow-partial")
+
+
+@pytest.mark.parametrize("first_step", [0, 300], ids=["whole", "from mid-run"])
+@pytest.mark.parametrize("seed", range(10))
+def test_same_figures_wherever_batches_end(tmp_path, seed, first_step):
+    rng = random.Random(seed)
+    expected = figures(save(tmp_path / "log", seed, first_step, 0, 0))
+    assert len(expected[-1]) > 20
+    for filler_bytes in 0, 2 * SMALL_LOG_BYTES:
+        for events_before_the_end in 1, 3, rng.randrange(4, 40), rng.randrange(40, 1000):
+            filler_events = rng.choice([1, 2]) * BATCH_EVENTS - events_before_the_end
+            log = save(tmp_path / "log", seed, first_step, filler_events, filler_bytes)
+            assert (log.stat().st_size > SMALL_LOG_BYTES) == bool(filler_bytes)
+            assert figures(log) == expected, f"{filler_events} events, {filler_bytes} bytes"
+
+
+def test_second_thread_fills_all_its_batches_many_times(tmp_path):
+    durations = [step * step % 9973 for step in range(200_000)]
+    log = synth.one_thread(durations).save(tmp_path / "log")
+    assert [int(row["cpu_ns"]) for row in samples(log)] == durations
+    assert samples("-", input=log.read_bytes()) == samples(log)
