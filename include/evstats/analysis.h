@@ -17,6 +17,8 @@ typedef struct {
     Measurement measurement;
     guint32 window_id; /* small, and the same in every analysis of this log with these options */
     const char *window;
+    gboolean has_id; /* its markers had a number */
+    guint64 id;
     gboolean is_handed_off; /* it ended on another thread, or on none that is known */
     gboolean is_crossed;    /* an older window of its thread ended inside it */
     gboolean is_guessed;    /* its START may be another's: start and wall time are not exact */

@@ -28,6 +28,7 @@ typedef enum {
 typedef enum {
     CAUSE_EVENTLOG,
     CAUSE_GC,
+    CAUSE_GC_SYNC,
     CAUSE_RUNNABLE,
     CAUSE_FOREIGN,
     CAUSE_SLEEP,
@@ -155,9 +156,11 @@ typedef struct {
     gboolean has_threads; /* FALSE without scheduler events */
     gboolean is_by_label;
     gboolean has_gc;
-    guint64 gc_count, gc_total_ns;
+    guint64 gc_count, gc_total_ns, gc_sync_ns;
     gboolean has_allocated;
     guint64 allocated_bytes;
+    gboolean has_true_cpu;   /* from counters; else it is the time that threads were scheduled */
+    gboolean has_call_waits; /* else CAUSE_FOREIGN holds the wait for a capability after a call */
     gboolean has_cpu;
     guint64 cpu_ns, cpu_outside_windows_ns;
     const char *metric_names[METRIC_COUNT]; /* NULL where there is no such metric */

@@ -9,6 +9,7 @@
 /* An epoch's end visits this many older open STARTs per thread; windows of the rest do without
  * their joint range. */
 #define MAX_VISITED_OPENS 64
+#define HIDDEN_BYTES_PER_START 4096
 #define FEW_THREADS 1000
 #define TAINT (G_GUINT64_CONSTANT(1) << 32)
 /* More than this between two collections is damage, and would overflow the sums. */
@@ -141,8 +142,20 @@ G_GNUC_NO_INLINE static void close_long_sample(Analysis *analysis, const Thread 
     track->awaited_samples++;
 }
 
-void bounds_close(Analysis *analysis, const Thread *thread, const Open *open, Row *row)
+/* withWindow hides the bytes of its own markers, which the runtime counts. */
+static gboolean is_far_below(guint64 exact_bytes, gint64 low_bytes, guint64 inner_starts)
 {
+    return low_bytes - low_bytes / 8 - (gint64)((inner_starts + 16) * HIDDEN_BYTES_PER_START) >
+           (gint64)exact_bytes;
+}
+
+void bounds_close(Analysis *analysis, const Thread *thread, const Open *open, guint64 exact_alloc,
+                  Row *row)
+{
+    if (G_UNLIKELY(open->epoch != analysis->epoch.number) && exact_alloc - 1 < OVERFLOWED &&
+        is_far_below(exact_alloc - 1, thread->low_bytes - open->low_bytes,
+                     analysis->start_count - open->ordinal))
+        open->track->window->has_false_exact = TRUE;
     if (G_LIKELY(open->epoch == analysis->epoch.number))
         leave_unsized(&analysis->epoch, &row->range, thread->lane_count);
     else

@@ -32,7 +32,8 @@ static inline void bounds_open(const Analysis *analysis, const Thread *thread, O
     open->high_bytes = thread->high_bytes;
 }
 
-void bounds_close(Analysis *analysis, const Thread *thread, const Open *open, Row *row);
+void bounds_close(Analysis *analysis, const Thread *thread, const Open *open, guint64 exact_alloc,
+                  Row *row);
 /* The START will be in no range, though the joint one may have counted on it. */
 void bounds_disown(const Analysis *analysis, const Open *open);
 

@@ -184,6 +184,12 @@ void concurrent_run(Analysis *analysis, Thread *thread, guint64 now_ns)
     chain_push(&analysis->running_peers, &peer->in_running);
 }
 
+void concurrent_note_log_write(Thread *thread, guint64 written_ns)
+{
+    if (thread->peer)
+        thread->peer->running_since_ns += written_ns;
+}
+
 void concurrent_interrupt(Analysis *analysis, Thread *thread)
 {
     Peer *peer = thread->peer;

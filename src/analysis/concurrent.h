@@ -18,5 +18,6 @@ void concurrent_close(Analysis *analysis, const Open *open, guint64 now_ns,
                       Measurement *measurement);
 void concurrent_release(Analysis *analysis, Open *open);
 
+void concurrent_note_log_write(Thread *thread, guint64 written_ns);
 void concurrent_interrupt(Analysis *analysis, Thread *thread);
 void concurrent_finish(Analysis *analysis, Thread *thread);

@@ -6,7 +6,9 @@
 #define MAX_COUNTER_NAME_BYTES 40
 
 struct Counters {
-    guint fresh; /* bit n: counter n was read for the coming message */
+    guint fresh;            /* bit n: counter n was read for the coming message */
+    gboolean has_log_write; /* since the last record */
+    guint64 read_ns;        /* how far into the slice that was */
     guint64 used[COUNTER_COUNT];
     guint64 used_before_slice[COUNTER_COUNT];
     guint64 last_unknown_ordinal[COUNTER_COUNT]; /* STARTs up to this one miss a part */
@@ -79,6 +81,26 @@ G_GNUC_NO_INLINE static gboolean take_up_counters(Analysis *analysis)
     return TRUE;
 }
 
+void counters_note_log_write(Thread *thread)
+{
+    if (thread->counters)
+        thread->counters->has_log_write = TRUE;
+}
+
+/* The probe's clock runs on when an event of the runtime's own fills the buffer. The thread has
+ * used no more than the time that it ran apart from that write. */
+static guint64 without_log_write(Thread *thread, const Event *usage)
+{
+    Counters *counters = thread->counters;
+    guint64 slice_ns = usage->time_ns - thread->since_ns;
+    guint64 used_ns = usage->value;
+    if (G_UNLIKELY(counters->has_log_write) && !thread->is_back_from_call)
+        used_ns = MIN(used_ns, slice_ns - counters->read_ns);
+    counters->read_ns = usage->detail & USAGE_ENDS_SLICE ? 0 : slice_ns;
+    counters->has_log_write = thread->is_back_from_call = FALSE;
+    return used_ns;
+}
+
 void counters_add(Analysis *analysis, const Event *usage)
 {
     Thread *thread = G_UNLIKELY(usage->detail & USAGE_OF_TID)
@@ -103,7 +125,8 @@ void counters_add(Analysis *analysis, const Event *usage)
     } else if (usage->detail & USAGE_TOTAL) {
         counters->used[counter] = usage->value;
     } else {
-        counters->used[counter] += usage->value;
+        counters->used[counter] +=
+            counter == COUNTER_CPU ? without_log_write(thread, usage) : usage->value;
     }
     thread->cpu_ns = counters->used[COUNTER_CPU];
     if (usage->detail & USAGE_ENDS_SLICE)

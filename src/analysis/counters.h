@@ -12,6 +12,8 @@ void counters_use_patched_names(Report *report);
 void counters_set_names(Analysis *analysis, const char *names, gsize length);
 void counters_add(Analysis *analysis, const Event *usage);
 
+void counters_note_log_write(Thread *thread);
+
 /* At a START and at its END on the same thread. */
 void counters_open(Thread *thread, OpenExtra *extra);
 void counters_measure(Thread *thread, const Open *open, Measurement *measurement);

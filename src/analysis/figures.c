@@ -14,6 +14,8 @@ struct Rows {
     const RowSet *set;
     const char *cpu_source;
     Knowledge wall_limit;
+    gboolean is_in_doubt;
+    gboolean has_false_exact;
     gboolean has_ranges;
     gboolean is_whole_run;
     Figure window_range; /* no row's can be higher */
@@ -21,9 +23,9 @@ struct Rows {
 
 const char *cause_name(Cause cause)
 {
-    static const char *const names[CAUSE_COUNT] = {"eventlog",  "gc",    "runnable", "foreign",
-                                                   "sleep",     "io",    "mvar",     "stm",
-                                                   "blackhole", "other", "running"};
+    static const char *const names[CAUSE_COUNT] = {"eventlog", "gc",        "gc_sync", "runnable",
+                                                   "foreign",  "sleep",     "io",      "mvar",
+                                                   "stm",      "blackhole", "other",   "running"};
     return names[cause];
 }
 
@@ -85,9 +87,11 @@ static void describe_exact(const Rows *rows, const Row *row, Figure *figures)
                            .source = "counter"};
         if (moments && !(row->unknown_metrics >> metric & 1))
             moments_describe(moments, figure);
-        if (analysis->has_unordered_threads)
+        if (analysis->has_unordered_threads || rows->is_in_doubt)
             figure->knows = MIN(figure->knows, KNOWS_COUNT);
     }
+    if (rows->has_false_exact)
+        figures[METRIC_ALLOC] = (Figure){.metric = "alloc", .unit = UNIT_BYTES};
     figures[METRIC_WALL].source = "timestamps";
     figures[METRIC_WALL].knows = MIN(figures[METRIC_WALL].knows, rows->wall_limit);
     figures[METRIC_CPU].source = rows->cpu_source;
@@ -167,10 +171,12 @@ static void describe_window_figures(const Analysis *analysis, const Window *wind
     const Row *total = row_set_sum(&window->rows, &sum);
     report->count = total->count;
     rows->wall_limit = wall_knowledge(window);
+    rows->is_in_doubt = window_is_in_doubt(window);
+    rows->has_false_exact = window->has_false_exact;
     describe_exact(rows, total, report->figures);
 
-    rows->has_ranges = alloc->knows == KNOWS_NOTHING && analysis->has_heap_totals &&
-                       report->figures[METRIC_CPU].count > 0;
+    rows->has_ranges = !rows->is_in_doubt && alloc->knows == KNOWS_NOTHING &&
+                       analysis->has_heap_totals && report->figures[METRIC_CPU].count > 0;
     if (rows->has_ranges) {
         bounds_describe(analysis, &total->range, &window->bounds, alloc);
         describe_range(rows, total, alloc);
@@ -195,17 +201,27 @@ void report_get_window(const Report *report, gsize index, WindowReport *window_r
                                     .self_ns = window->self_ns,
                                     .threads = rows_new(analysis, &window->rows)};
     describe_window_figures(analysis, window, window_report);
+    if (window->is_reversed) { /* what lay between its markers is no sample at all */
+        static const RowSet no_rows;
+        window_report->threads->set = &no_rows;
+        window_report->unclosed += window_report->count;
+        window_report->unopened += window_report->count;
+        window_report->count = 0;
+        memset(window_report->figures, 0, sizeof window_report->figures);
+    }
 
     const Figure *wall = &window_report->figures[METRIC_WALL];
     window_report->has_self = window_report->figures[METRIC_CPU].knows >= KNOWS_TOTAL;
     if (wall->knows >= KNOWS_TOTAL && report->has_threads)
         breakdown_from_waits(&window->waits, wall->total, &window_report->breakdown);
-    if (!window->has_guesses && !analysis->has_unordered_threads)
+    if (!window->has_guesses && !analysis->has_unordered_threads && !window_is_in_doubt(window))
         slowest_describe(analysis, window, window_report);
     if (analysis->options->wants_concurrent) {
         static const RowSet none;
         window_report->concurrent =
-            rows_new(analysis, window->concurrent_rows ? window->concurrent_rows : &none);
+            rows_new(analysis, window->concurrent_rows && !window_is_in_doubt(window)
+                                   ? window->concurrent_rows
+                                   : &none);
         window_report->concurrent->cpu_source = analysis->is_untimed ? "counter" : "scheduler";
     }
 }

@@ -13,10 +13,10 @@ G_GNUC_NO_INLINE Label *label_new(Pool *pool, const char *bytes, gsize length, c
     memcpy(label->text, repaired ? repaired : bytes, length);
     label->text[length] = '\0';
 
-    if (g_str_equal(label->text, "TimerManager"))
-        label->role = ROLE_TIMER_MANAGER;
-    else if (g_str_has_prefix(label->text, "IOManager"))
-        label->role = ROLE_IO_MANAGER;
+    label->role = g_str_equal(label->text, "TimerManager")            ? ROLE_TIMER_MANAGER
+                  : g_str_has_prefix(label->text, "IOManager on cap") ? ROLE_IO_MANAGER
+                  : g_str_has_prefix(label->text, "IOManager")        ? ROLE_JOINT_MANAGER
+                                                                      : ROLE_USER;
     label->is_selected = globs_match(globs, label->text);
     return label;
 }

@@ -5,9 +5,12 @@
 
 /* The threaded runtime's own threads give away why another one waited. */
 typedef enum {
+    ROLE_UNKNOWN,        /* it is older than the log, which lacks its label */
+    ROLE_UNKNOWN_CALLER, /* and it makes foreign calls, as the managers do */
     ROLE_USER,
     ROLE_TIMER_MANAGER,
-    ROLE_IO_MANAGER
+    ROLE_IO_MANAGER,
+    ROLE_JOINT_MANAGER, /* on Windows and before GHC 7.8, one thread ends both sleep and I/O */
 } Role;
 
 typedef struct {

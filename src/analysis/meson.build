@@ -3,7 +3,7 @@ core_sources += files(
   'bounds.c',
   'concurrent.c',
   'counters.c',
-  'coverage.c',
+  'self.c',
   'distribution.c',
   'feed.c',
   'figures.c',

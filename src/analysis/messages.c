@@ -1,6 +1,7 @@
 #include "messages.h"
 
 #include "pairing.h"
+#include "samples.h"
 #include "threads.h"
 
 /* For a stream on which no thread is known to run. NULL if the writer cannot be told. */
@@ -46,6 +47,8 @@ G_GNUC_NO_INLINE __attribute__((flatten)) static void take_any_marker(Replay *re
         state->last_marker = 0;
         return;
     }
+    if (writer)
+        samples_release_held(analysis, writer, NULL);
     if (G_UNLIKELY(!writer))
         pairing_reject(analysis, event);
     else if (event->kind == EVENT_END)
@@ -60,7 +63,7 @@ static inline Thread *plain_writer(const Analysis *analysis, const Event *marker
 {
     Thread *writer = analysis->capabilities[marker->stream].running;
     return G_LIKELY(writer && marker->detail == CHANNEL_EVENT && !analysis->inspects_samples &&
-                    !is_repeat(&writer->messages, marker))
+                    !writer->held && !is_repeat(&writer->messages, marker))
                ? writer
                : NULL;
 }
@@ -95,7 +98,7 @@ void messages_note_exact_alloc(Analysis *analysis, const Event *event)
 {
     gboolean is_exact = !(event->detail & USAGE_UNKNOWN) && event->value < OVERFLOWED;
     message_state(&analysis->capabilities[event->stream])->exact_alloc =
-        is_exact ? event->value + 1 : 0;
+        is_exact ? event->value + 1 : COUNTER_WAS_SET;
 }
 
 void messages_name_writer(Analysis *analysis, const Event *event)
@@ -116,5 +119,11 @@ void messages_name_writer(Analysis *analysis, const Event *event)
 
 void messages_note_other(Analysis *analysis, const Event *event)
 {
+    Thread *writer = analysis->capabilities[event->stream].running;
     message_state(&analysis->capabilities[event->stream])->last_marker = 0;
+    if (!writer)
+        return;
+    writer->role = MAX(writer->role, ROLE_USER);
+    if (event->kind == EVENT_ALLOC_COUNTER)
+        pairing_note_alloc_counter(analysis, writer, event->value);
 }

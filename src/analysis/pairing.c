@@ -3,9 +3,9 @@
 #include "bounds.h"
 #include "concurrent.h"
 #include "counters.h"
-#include "coverage.h"
 #include "evstats/error.h"
 #include "samples.h"
+#include "self.h"
 #include "stacks.h"
 #include "threads.h"
 #include "tracks.h"
@@ -14,22 +14,11 @@
 
 #define MAX_ORPHANS 65536
 
-/* The CPU time since the thread's last marker. */
-static inline guint64 take_self_ns(Thread *thread)
+static inline void charge_stack(Thread *thread)
 {
-    guint64 used_ns = thread->cpu_ns - thread->self_cpu_ns;
-    thread->self_cpu_ns = thread->cpu_ns;
-    return used_ns;
-}
-
-/* Gives that to the newest open START. */
-static inline void settle_self(Thread *thread)
-{
-    guint64 used_ns = take_self_ns(thread);
-    if (thread->newest_open)
-        newest_open(thread)->self_ns += used_ns;
     if (G_UNLIKELY(thread->frame))
-        stacks_charge(thread->frame, used_ns);
+        stacks_charge(thread->frame, thread->cpu_ns - thread->charged_cpu_ns);
+    thread->charged_cpu_ns = thread->cpu_ns;
 }
 
 static guint64 id_key(guint marker_flags, guint32 name, guint64 id)
@@ -55,6 +44,7 @@ static void add_extra(Analysis *analysis, Thread *writer, Open *open, const Even
     extra->open = open;
     extra->id = marker->value;
     extra->visit = NULL;
+    extra->has_alloc_counter = FALSE;
     extra->is_frame = FALSE;
     counters_open(writer, extra);
     if (open->marker_flags & MARKER_HAS_ID)
@@ -72,17 +62,18 @@ static inline void begin_open(Analysis *analysis, Thread *writer, const Event *m
 {
     Track *track = track_of(analysis, writer, window_at(analysis, marker->tid));
     thread_read_clock(analysis, writer, marker->time_ns);
-    settle_self(writer);
+    charge_stack(writer);
     open->track = track;
     open->extra = NULL;
     open->ordinal = ++analysis->start_count;
     open->start_ns = marker->time_ns;
     open->cpu_ns = writer->cpu_ns;
-    open->self_ns = 0;
+    open->crossed_by = open->ordinal;
+    open->holds_namesake = open->is_crossed = FALSE;
     open->waits = NULL;
     open->marker_flags = marker->detail;
     open->is_guessed = FALSE;
-    coverage_open(writer, open);
+    self_open(writer, open);
     bounds_open(analysis, writer, open);
     track->has_started = TRUE;
     track->open_count++;
@@ -111,6 +102,9 @@ void pairing_start(Analysis *analysis, Thread *writer, const Event *marker)
 /* Lets go of what only a sample on the START's own thread could use. */
 static void release_from_thread(Analysis *analysis, Thread *thread, Open *open, gboolean is_counted)
 {
+    Open *older = LINKED(open->in_thread.older, Open, in_thread);
+    if (older)
+        older->crossed_by = MIN(older->crossed_by, open->crossed_by);
     chain_remove(&thread->newest_open, &open->in_thread);
     waits_release(analysis, open);
     if (G_UNLIKELY(!is_counted))
@@ -191,16 +185,72 @@ static Open *next_with_id(Link *link, const Event *marker)
     return NULL;
 }
 
-static Open *find_by_id(Analysis *analysis, const Thread *writer, const Event *marker)
+/* Walks the id's STARTs and the thread's at once, as either list may be long. */
+static Open *find_own_by_id(const Track *track, Link *with_id, const Event *marker)
+{
+    Link *own = track->newest_open;
+    for (; own && with_id; own = own->older, with_id = with_id->older) {
+        Open *open = LINKED(own, Open, in_track);
+        if ((open->marker_flags & (MARKER_HAS_ID | MARKER_IS_SPAN)) == MARKER_HAS_ID &&
+            open->extra->id == marker->value)
+            return open;
+        open = LINKED(with_id, OpenExtra, same_id)->open;
+        if (open->track == track && next_with_id(with_id, marker) == open)
+            return open;
+    }
+    return NULL;
+}
+
+/* track is NULL for a span. */
+static Open *find_by_id(Analysis *analysis, const Thread *writer, const Track *track,
+                        const Event *marker)
 {
     guint64 key = id_key(marker->detail, marker->tid, marker->value);
-    Open *open = next_with_id(idmap_get(&analysis->opens_by_id, key), marker);
+    Link *with_id = idmap_get(&analysis->opens_by_id, key);
+    Open *open =
+        track && writer != &analysis->nobody ? find_own_by_id(track, with_id, marker) : NULL;
+    if (open)
+        return open;
+    open = next_with_id(with_id, marker);
     Open *rival = open ? next_with_id(open->extra->same_id.older, marker) : NULL;
     gboolean is_recursion = rival && rival->track->thread == writer &&
                             open->track->thread == writer && writer != &analysis->nobody;
     if (!is_recursion)
         note_rival(open, rival);
     return open;
+}
+
+/* The START that the same END would have closed, had this one not been there. */
+static inline Open *namesake_around(const Open *open)
+{
+    Open *outer = LINKED(open->in_track.older, Open, in_track);
+    if (G_LIKELY(!outer) || (outer->marker_flags ^ open->marker_flags) & MARKER_HAS_ID)
+        return NULL;
+    return open->marker_flags & MARKER_HAS_ID && outer->extra->id != open->extra->id ? NULL : outer;
+}
+
+/* Keeps what tells a window that calls itself from one that only skips ENDs. */
+static inline void note_sample(const Open *open, guint64 end_ns)
+{
+    Open *outer = namesake_around(open);
+    Window *window = open->track->window;
+    open->track->has_samples = TRUE;
+    window->recurses |= open->holds_namesake;
+    window->has_lone_sample |= !outer || outer->holds_namesake ||
+                               open->start_ns - outer->start_ns <= (end_ns - open->start_ns) / 10;
+    if (outer)
+        outer->holds_namesake = TRUE;
+}
+
+void pairing_note_lost_ends(Thread *thread)
+{
+    for (Link *link = thread->newest_open; link; link = link->older) {
+        const Open *open = LINKED(link, Open, in_thread);
+        Track *track = open->track;
+        track->window->has_lost_end |= open->holds_namesake;
+        track->window->is_reversed |= track->began_with_end && track->has_samples &&
+                                      track->open_count == 1 && !open->holds_namesake;
+    }
 }
 
 static Open *find_handoff(const Analysis *analysis, const Thread *writer, const Track *track)
@@ -222,21 +272,24 @@ static Open *find_handoff(const Analysis *analysis, const Thread *writer, const 
 G_GNUC_NO_INLINE static Open *find_start(Analysis *analysis, Thread *writer, const Event *marker)
 {
     if (marker->tid == NO_NAME) {
-        Open *open = find_by_id(analysis, writer, marker);
+        Open *open = find_by_id(analysis, writer, NULL, marker);
         if (open && open->track->thread == writer && !open->track->has_ended)
             note_end(open->track);
         return open;
     }
     Track *track = track_of(analysis, writer, window_at(analysis, marker->tid));
+    gboolean is_first_marker = !track->has_started && !track->has_ended;
     if (!track->has_ended)
         note_end(track);
-    if (marker->detail & MARKER_HAS_ID)
-        return find_by_id(analysis, writer, marker);
     Open *open = LINKED(track->newest_open, Open, in_track);
-    if (!open)
-        return find_handoff(analysis, writer, track);
-    if (writer == &analysis->nobody)
+    if (marker->detail & MARKER_HAS_ID)
+        open = find_by_id(analysis, writer, track, marker);
+    else if (!open)
+        open = find_handoff(analysis, writer, track);
+    else if (writer == &analysis->nobody)
         note_rival(open, LINKED(open->in_track.older, Open, in_track));
+    if (!open)
+        track->began_with_end = is_first_marker && writer->may_take_over;
     return open;
 }
 
@@ -247,7 +300,7 @@ G_GNUC_NO_INLINE static void end_elsewhere(Analysis *analysis, Open *open, guint
     if (starter && starter->state == THREAD_RUNNING)
         thread_read_clock(analysis, starter, now_ns);
     if (starter)
-        settle_self(starter);
+        charge_stack(starter);
     samples_add_wall_only(analysis, open, now_ns, exact_alloc);
     remove_open(analysis, open, FALSE);
 }
@@ -271,7 +324,14 @@ void pairing_end(Analysis *analysis, Thread *writer, const Event *marker, guint6
         return;
     }
     thread_read_clock(analysis, writer, marker->time_ns);
-    settle_self(writer);
+    charge_stack(writer);
+    note_sample(open, marker->time_ns);
+    if (G_UNLIKELY(open->in_thread.newer)) {
+        newest_open(writer)->crossed_by = MIN(newest_open(writer)->crossed_by, open->ordinal);
+        open->is_crossed = open->ordinal <= writer->last_crossed_ordinal;
+        writer->last_crossed_ordinal = analysis->start_count;
+    }
+    open->is_crossed |= open->crossed_by < open->ordinal;
     remove_open(analysis, open, samples_add(analysis, writer, open, marker->time_ns, exact_alloc));
 }
 
@@ -279,7 +339,7 @@ gboolean pairing_try_end(Analysis *analysis, Thread *writer, const Event *marker
                          guint64 exact_alloc)
 {
     Open *open = newest_open(writer);
-    if (G_UNLIKELY(!open || open->extra))
+    if (G_UNLIKELY(!open || open->extra || open->crossed_by < open->ordinal))
         return FALSE;
     Track *track = open->track;
     if (G_UNLIKELY(track->window->id != marker->tid ||
@@ -288,7 +348,7 @@ gboolean pairing_try_end(Analysis *analysis, Thread *writer, const Event *marker
     if (!track->has_ended)
         note_end(track);
     thread_advance_clock(writer, marker->time_ns);
-    open->self_ns += take_self_ns(writer);
+    note_sample(open, marker->time_ns);
     samples_add_ordinary(analysis, writer, open, marker->time_ns, exact_alloc);
     chain_pop(&writer->newest_open);
     chain_pop(&track->newest_open);
@@ -305,12 +365,27 @@ gboolean pairing_try_pair(Analysis *analysis, Thread *writer, const Event *start
     Open open;
     begin_open(analysis, writer, start, &open);
     thread_advance_clock(writer, end->time_ns);
-    open.self_ns = take_self_ns(writer);
+    open.in_thread.newer = NULL;
+    open.in_track.older = open.track->newest_open;
+    note_sample(&open, end->time_ns);
     samples_add_ordinary(analysis, writer, &open, end->time_ns, 0);
     if (!open.track->has_ended)
         note_end(open.track);
     open.track->open_count--;
     return TRUE;
+}
+
+void pairing_note_alloc_counter(Analysis *analysis, Thread *writer, guint64 counter)
+{
+    Open *open = newest_open(writer);
+    if (writer->held) {
+        samples_release_held(analysis, writer, &counter);
+    } else if (open && !(open->extra && open->extra->has_alloc_counter)) {
+        if (!open->extra)
+            add_extra(analysis, writer, open, &(Event){0});
+        open->extra->has_alloc_counter = TRUE;
+        open->extra->alloc_counter = counter;
+    }
 }
 
 void pairing_reject(Analysis *analysis, const Event *marker)
@@ -337,6 +412,7 @@ static void drop_orphans_beyond(Analysis *analysis, guint kept_count)
 
 void pairing_orphan_opens(Analysis *analysis, Thread *thread)
 {
+    pairing_note_lost_ends(thread);
     Link *oldest = thread->newest_open;
     while (oldest->older)
         oldest = oldest->older;

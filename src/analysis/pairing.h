@@ -13,6 +13,11 @@ gboolean pairing_try_end(Analysis *analysis, Thread *writer, const Event *marker
                          guint64 exact_alloc);
 gboolean pairing_try_pair(Analysis *analysis, Thread *writer, const Event *start, const Event *end);
 
+/* GHC logs the thread's allocation counter after each START and each END of a pass. */
+void pairing_note_alloc_counter(Analysis *analysis, Thread *writer, guint64 counter);
+/* The thread has come to its end, so its open STARTs have lost their ENDs. */
+void pairing_note_lost_ends(Thread *thread);
+
 /* Counts a marker that cannot be paired. */
 void pairing_reject(Analysis *analysis, const Event *marker);
 

@@ -92,7 +92,10 @@ G_GNUC_NO_INLINE static void replay_rare(Replay *replay, const Event *event)
         messages_name_writer(analysis, event);
         break;
     case EVENT_CALL_WAIT:
+        waits_split_call(analysis, event);
+        break;
     case EVENT_ALLOC_COUNTER:
+        messages_note_other(analysis, event);
         break;
     case EVENT_LOST:
     case EVENT_RESUMED:

@@ -3,7 +3,7 @@
 #include "bounds.h"
 #include "concurrent.h"
 #include "counters.h"
-#include "coverage.h"
+#include "self.h"
 #include "slowest.h"
 #include "threads.h"
 #include "tracks.h"
@@ -61,7 +61,6 @@ G_GNUC_NO_INLINE static void observe(Analysis *analysis, const Open *open, Sampl
         (ThreadName){track->row.thread_count > 0, track->row.tid, label_text(track_label(track))};
     sample->window_id = track->window->id;
     sample->window = window_name(analysis, track->window);
-    sample->is_guessed = open->is_guessed;
     if (analysis->is_untimed)
         sample->measurement.known &= ~(1U << METRIC_ALL_THREADS_CPU);
     samples_begin_observing(analysis);
@@ -86,18 +85,29 @@ static inline void add_times(Analysis *analysis, Track *track, guint64 wall_ns, 
     }
 }
 
+/* Bytes that a helper inside the program read from the allocation counter. The probe's are
+ * better, since it sees when the program sets that counter. */
+static inline void take_exact_alloc(const Analysis *analysis, Window *window,
+                                    Measurement *measurement, guint64 exact_alloc)
+{
+    if (!exact_alloc || (is_measured(measurement, METRIC_ALLOC) && !analysis->is_untimed))
+        return;
+    window->has_false_exact |= exact_alloc == COUNTER_WAS_SET && !analysis->is_untimed;
+    if (window->has_false_exact || exact_alloc == COUNTER_WAS_SET)
+        return;
+    measurement->values[METRIC_ALLOC] = exact_alloc - 1;
+    measurement->known |= 1U << METRIC_ALLOC;
+}
+
 /* waits is NULL for a sample that ran throughout. */
-G_ALWAYS_INLINE static inline Row *book(Analysis *analysis, const Open *open, Sample *sample,
+G_ALWAYS_INLINE static inline void book(Analysis *analysis, const Open *open, Sample *sample,
                                         const Waits *waits, guint64 exact_alloc)
 {
     Track *track = open->track;
     Window *window = track->window;
     Measurement *measurement = &sample->measurement;
     Row *row = track_row(analysis, track, track_label(track));
-    if (exact_alloc) {
-        measurement->values[METRIC_ALLOC] = exact_alloc - 1;
-        measurement->known |= 1U << METRIC_ALLOC;
-    }
+    take_exact_alloc(analysis, window, measurement, exact_alloc);
 
     row->count++;
     guint rest = measurement->known;
@@ -117,12 +127,33 @@ G_ALWAYS_INLINE static inline Row *book(Analysis *analysis, const Open *open, Sa
         slowest_add(analysis, track, measurement, waits);
     if (G_UNLIKELY(analysis->is_observed))
         observe(analysis, open, sample);
-    return row;
+}
+
+struct HeldSample {
+    Open open;
+    Sample sample;
+    Waits waits;
+    guint64 alloc_counter;
+};
+
+void samples_release_held(Analysis *analysis, Thread *thread, const guint64 *alloc_counter)
+{
+    HeldSample *held = thread->held;
+    if (G_LIKELY(!held))
+        return;
+    thread->held = NULL;
+    guint64 bytes = alloc_counter ? held->alloc_counter - *alloc_counter : OVERFLOWED;
+    book(analysis, &held->open, &held->sample, &held->waits, bytes < OVERFLOWED ? bytes + 1 : 0);
+    POOL_FREE(&analysis->pool, held);
 }
 
 static inline void measure_wall(const Analysis *analysis, const Open *open, guint64 end_ns,
-                                Measurement *measurement)
+                                Sample *sample)
 {
+    Measurement *measurement = &sample->measurement;
+    sample->is_guessed = open->is_guessed;
+    sample->has_id = (open->marker_flags & MARKER_HAS_ID) != 0;
+    sample->id = sample->has_id ? open->extra->id : 0;
     measurement->start_ns = open->start_ns;
     measurement->values[METRIC_WALL] = end_ns - open->start_ns;
     measurement->values[METRIC_CPU] = 0;
@@ -135,27 +166,35 @@ gboolean samples_add(Analysis *analysis, Thread *thread, Open *open, guint64 end
     Sample sample; /* large, so only what is known gets set */
     Measurement *measurement = &sample.measurement;
     sample.is_handed_off = FALSE;
-    sample.is_crossed = coverage_close(analysis, thread, open);
-    measure_wall(analysis, open, end_ns, measurement);
+    sample.is_crossed = open->is_crossed;
+    measure_wall(analysis, open, end_ns, &sample);
     if (G_UNLIKELY(analysis->has_counted_cpu)) {
         counters_measure(thread, open, measurement);
     } else {
         measurement->values[METRIC_CPU] = thread->cpu_ns - open->cpu_ns;
         measurement->known |= 1U << METRIC_CPU;
     }
-    if (!is_kept(analysis, open))
+    gboolean is_counted = is_kept(analysis, open);
+    self_close(analysis, thread, open,
+               is_counted && is_measured(measurement, METRIC_CPU) ? &open->track->window->self_ns
+                                                                  : NULL);
+    if (!is_counted)
         return FALSE;
 
     if (G_UNLIKELY(analysis->wants_visits))
         concurrent_close(analysis, open, end_ns, measurement);
-    if (is_measured(measurement, METRIC_CPU))
-        open->track->window->self_ns += open->self_ns;
-    Waits waits;
+    Waits waits = {0};
     if (open->waits)
         waits_since(thread, open, &waits);
-    Row *row = book(analysis, open, &sample, open->waits ? &waits : NULL, exact_alloc);
     if (!is_measured(measurement, METRIC_ALLOC))
-        bounds_close(analysis, thread, open, row);
+        bounds_close(analysis, thread, open, exact_alloc,
+                     track_row(analysis, open->track, thread->row.label));
+    if (G_UNLIKELY(open->extra && open->extra->has_alloc_counter)) {
+        thread->held = pool_take(&analysis->pool, sizeof(HeldSample));
+        *thread->held = (HeldSample){*open, sample, waits, open->extra->alloc_counter};
+    } else {
+        book(analysis, open, &sample, open->waits ? &waits : NULL, exact_alloc);
+    }
     return TRUE;
 }
 
@@ -164,17 +203,16 @@ void samples_add_ordinary(Analysis *analysis, Thread *thread, const Open *open, 
 {
     Track *track = open->track;
     Window *window = track->window;
-    coverage_cover(thread, open);
+    self_close(analysis, thread, open, &window->self_ns);
     track->row.count++;
-    window->self_ns += open->self_ns;
     if (open->waits) {
         Waits waits;
         waits_since(thread, open, &waits);
         waits_add(&window->waits, &waits);
     }
-    if (!exact_alloc)
-        bounds_close(analysis, thread, open, &track->row);
-    else
+    bounds_close(analysis, thread, open, exact_alloc, &track->row);
+    window->has_false_exact |= exact_alloc == COUNTER_WAS_SET;
+    if (exact_alloc && !window->has_false_exact)
         add_value(analysis, window, &track->row, METRIC_ALLOC, exact_alloc - 1);
     add_times(analysis, track, end_ns - open->start_ns, thread->cpu_ns - open->cpu_ns);
 }
@@ -190,6 +228,6 @@ void samples_add_wall_only(Analysis *analysis, const Open *open, guint64 end_ns,
     }
     Sample sample = {.is_handed_off = TRUE};
     Waits waits = {.ns[CAUSE_OTHER] = end_ns - open->start_ns};
-    measure_wall(analysis, open, end_ns, &sample.measurement);
+    measure_wall(analysis, open, end_ns, &sample);
     book(analysis, open, &sample, &waits, exact_alloc);
 }

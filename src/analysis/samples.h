@@ -13,11 +13,15 @@ gboolean samples_add(Analysis *analysis, Thread *thread, Open *open, guint64 end
 static inline gboolean samples_is_ordinary(const Thread *thread, const Window *window,
                                            guint64 wall_ns)
 {
-    return wall_ns < window->slowest_floor && !thread->crossing_count;
+    return wall_ns < window->slowest_floor && !thread->claim_count;
 }
 
 void samples_add_ordinary(Analysis *analysis, Thread *thread, const Open *open, guint64 end_ns,
                           guint64 exact_alloc);
+
+/* Books the sample that waits for GHC's reading of the allocation counter, if there is one.
+ * alloc_counter is NULL if no reading came. */
+void samples_release_held(Analysis *analysis, Thread *thread, const guint64 *alloc_counter);
 
 /* For any other END. */
 void samples_add_wall_only(Analysis *analysis, const Open *open, guint64 end_ns,

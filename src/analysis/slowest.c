@@ -80,6 +80,8 @@ void slowest_describe(const Analysis *analysis, const Window *window, WindowRepo
         memcpy(measurement->values, details->values, sizeof measurement->values);
         measurement->values[METRIC_WALL] = slow->slowness;
         measurement->values[METRIC_CPU] = slow->cpu_ns;
+        if (window->has_false_exact)
+            measurement->known &= ~(1U << METRIC_ALLOC);
         if (analysis->is_untimed)
             measurement->known &= ~(1U << METRIC_ALL_THREADS_CPU);
         if (report->breakdown.is_known)

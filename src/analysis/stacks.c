@@ -109,7 +109,7 @@ void report_visit_stacks(const Report *report, StackVisitor visit, gpointer data
     const char *names[MAX_STACK_DEPTH];
     for (guint i = 0; i < frames->len; i++) {
         const Frame *innermost = g_ptr_array_index(frames, i);
-        if (!innermost->self_ns)
+        if (!innermost->self_ns || window_is_in_doubt(innermost->window))
             continue;
         for (const Frame *frame = innermost; frame; frame = frame->parent)
             names[frame->depth - 1] = window_name(report->analysis, frame->window);

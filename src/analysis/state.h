@@ -17,7 +17,8 @@
 typedef struct Track Track;
 typedef struct Window Window;
 typedef struct Counters Counters;
-typedef struct Crossing Crossing;
+typedef struct Claim Claim;
+typedef struct HeldSample HeldSample;
 typedef struct Frame Frame;
 typedef struct Open Open;
 typedef struct Peer Peer;
@@ -40,6 +41,8 @@ typedef struct {
     /* pairing.c */
     guint64 id;
     Link same_id;
+    gboolean has_alloc_counter;
+    guint64 alloc_counter;
     /* counters.c */
     guint known_counters;
     guint64 counters[COUNTER_COUNT];
@@ -60,9 +63,9 @@ struct Open {
     OpenExtra *extra;
     guint64 ordinal; /* of the log's STARTs, from 1 */
     guint64 start_ns;
-    guint64 cpu_ns; /* the thread's clock at the START */
-    guint64 self_ns;
-    guint64 uncovered_ns; /* coverage.c */
+    guint64 cpu_ns;     /* the thread's clock at the START */
+    guint64 crossed_by; /* the ordinal of the oldest START that was closed inside it, or its own */
+    guint64 unclaimed_ns; /* self.c */
     SharedWaits *waits;   /* waits.c; NULL for as long as the thread has not waited since */
     /* bounds.c */
     gint64 low_bytes;
@@ -70,6 +73,8 @@ struct Open {
     guint32 epoch;
     guint8 marker_flags;
     guint8 is_guessed;
+    guint8 is_crossed;
+    guint8 holds_namesake; /* a sample of its own name closed directly inside it */
 };
 
 /* One thread's dealings with one window. */
@@ -82,6 +87,8 @@ struct Track {
     guint32 awaited_samples; /* bounds.c */
     guint8 has_started;
     guint8 has_ended;
+    guint8 began_with_end; /* and no other END has lacked its START */
+    guint8 has_samples;
     Moments unbroken; /* of samples whose wall and cpu are one, until the row is handed over */
     Row row;
 };
@@ -117,6 +124,12 @@ struct Window {
     guint8 has_guesses;
     guint8 has_guesses_across_threads;
     guint8 has_guess_filtered_out;
+    guint8 is_reversed;
+    guint8 recurses;
+    guint8 has_lone_sample; /* one whose START was not long after another of its name, with no END
+                               between */
+    guint8 has_lost_end;    /* around a sample of its name */
+    guint8 has_false_exact; /* the program set the allocation counter inside it */
     /* samples.c */
     guint64 self_ns;
     Distribution unbroken; /* of samples whose wall and cpu are one, and not in `times` */
@@ -149,8 +162,16 @@ typedef enum {
 typedef struct {
     guint64 last_marker; /* 0 if the last message was none */
     guint64 last_marker_id;
-    guint64 exact_alloc; /* withWindow's bytes plus one, or 0 */
+    guint64 exact_alloc; /* withWindow's bytes plus one, COUNTER_WAS_SET, or 0 */
 } MessageState;
+
+#define COUNTER_WAS_SET G_MAXUINT64
+
+/* How long all threads have been held up so far. */
+typedef struct {
+    guint64 sync_ns; /* while a collection waited for them to stop */
+    guint64 gc_ns;
+} PauseClocks;
 
 struct Thread {
     /* threads.c */
@@ -166,14 +187,15 @@ struct Thread {
     guint64 cpu_read_ns; /* when cpu_ns was last brought up to date */
     /* pairing.c */
     Link *newest_open;
-    guint64 self_cpu_ns; /* cpu_ns when the newest open START last got its share */
+    guint64 last_crossed_ordinal;
+    HeldSample *held;
     MessageState messages;
     Track *tracks;
     IdMap tracks_by_window; /* once there are more than a few */
-    /* coverage.c */
-    guint64 covered_ns;
-    Crossing *crossings;
-    guint32 crossing_count, crossing_capacity;
+    /* self.c */
+    guint64 claimed_ns, swept_ns, next_sweep;
+    Claim *claims;
+    guint32 claim_count, claim_capacity;
     /* bounds.c */
     guint64 interval; /* the last that it ran in, or G_MAXUINT64 */
     guint64 lanes;    /* that it ran on in this epoch */
@@ -184,12 +206,17 @@ struct Thread {
     Stretch touched, owned;
     guint64 unvisited_ordinal;
     /* waits.c */
-    guint64 paused_mark_ns; /* ready: the pause clock at since_ns; in a call: the GC it asked for */
+    PauseClocks paused; /* ready: as at since_ns; in a call: the collections that it asked for */
+    guint8 role;
+    guint8 early_cause; /* plus one: of a wake-up that came before the thread had stopped */
+    guint8 is_back_from_call;
+    guint64 call_ns; /* what its last call added to CAUSE_FOREIGN */
     Waits waits;
     Counters *counters; /* counters.c */
     Peer *peer;         /* concurrent.c */
     Link *stack;        /* stacks.c */
     Frame *frame;
+    guint64 charged_cpu_ns;
     Row row; /* over the whole run; holds its label */
 };
 
@@ -205,14 +232,32 @@ typedef struct {
     Label *last_label;     /* threads.c */
 } Capability;
 
+typedef enum {
+    PHASE_RUNNING,
+    PHASE_SYNCING,
+    PHASE_COLLECTING,
+} PhaseKind;
+
+typedef struct {
+    PhaseKind kind;
+    guint64 since_ns;
+    PauseClocks before;
+} Phase;
+
+#define REMEMBERED_PHASES 64
+
 /* waits.c: the times when all threads were stopped. */
 typedef struct {
-    guint64 total_ns; /* before the present pause */
-    guint64 since_ns;
-    gboolean is_paused;
+    Phase phase;
+    Phase earlier[REMEMBERED_PHASES];
+    guint64 phase_count;
+    guint64 pause_start_ns;
+    guint64 busy_ns; /* when a thread of the program last stopped, or a pause ended */
+    gboolean is_collecting;
+    gboolean may_have_managers;
     guint sync_depth;
     Capability *gc_leader; /* NULL between collections */
-    guint64 gc_since_ns;
+    PauseClocks before_gc;
     Thread *gc_owner;
     Thread *last_caller; /* the last to enter a foreign call, while it is in it */
 } Pauses;

@@ -1,5 +1,6 @@
 #include "summary.h"
 
+#include "bounds.h"
 #include "windows.h"
 
 static int by_falling_cost(gconstpointer a, gconstpointer b)
@@ -22,6 +23,17 @@ static guint64 head_of(const char *name)
     return GUINT64_FROM_BE(head);
 }
 
+static gboolean exceeds_its_range(const Analysis *analysis, const Window *window, const Row *total)
+{
+    const Moments *exact = row_find_moments(total, METRIC_ALLOC);
+    Figure range;
+    if (!exact || !analysis->has_heap_totals || analysis->has_counted_cpu ||
+        total->count != total->times[METRIC_CPU].sums.count)
+        return FALSE;
+    bounds_describe(analysis, &total->range, &window->bounds, &range);
+    return exact->sums.total - exact->sums.total / 8 > range.high;
+}
+
 static void rank_windows(Analysis *analysis)
 {
     analysis->ranking =
@@ -33,6 +45,7 @@ static void rank_windows(Analysis *analysis)
             row_set_finish(window->concurrent_rows, &analysis->row_policy);
         RowSum sum;
         const Row *total = row_set_sum(&window->rows, &sum);
+        window->has_false_exact |= exceeds_its_range(analysis, window, total) != 0;
 
         RankedWindow ranked = {total->times[METRIC_CPU].sums.total,
                                total->times[METRIC_WALL].sums.total,
@@ -59,6 +72,7 @@ void summarise(Analysis *analysis)
     report->has_cpu = report->is_complete && analysis->slice_count &&
                       analysis->total_cpu_ns < OVERFLOWED &&
                       analysis->covered_cpu_ns <= analysis->total_cpu_ns;
+    report->has_true_cpu = analysis->has_counted_cpu;
     report->cpu_ns = analysis->total_cpu_ns;
     report->cpu_outside_windows_ns = analysis->total_cpu_ns - analysis->covered_cpu_ns;
 

@@ -3,9 +3,10 @@
 #include "bounds.h"
 #include "concurrent.h"
 #include "counters.h"
-#include "coverage.h"
 #include "evstats/error.h"
 #include "pairing.h"
+#include "samples.h"
+#include "self.h"
 #include "tracks.h"
 #include "waits.h"
 
@@ -34,6 +35,7 @@ void thread_create(Analysis *analysis, const Event *event)
     if (thread && !thread->home) {
         thread->home = place_of(analysis, event->stream);
         thread->may_take_over = TRUE;
+        thread->role = MAX(thread->role, ROLE_USER);
     }
 }
 
@@ -46,8 +48,11 @@ void thread_label(Analysis *analysis, const Event *event, const char *batch_text
                            analysis->options->filters.thread_globs);
     }
     Thread *thread = thread_get(analysis, event->tid);
-    if (thread)
-        label_assign(&thread->row.label, *label, &analysis->pool);
+    if (!thread || !*label)
+        return;
+    label_assign(&thread->row.label, *label, &analysis->pool);
+    thread->role = (guint8)(*label)->role;
+    analysis->pauses.may_have_managers |= thread->role > ROLE_USER;
 }
 
 void thread_interrupt(Analysis *analysis, Thread *thread)
@@ -64,6 +69,7 @@ void thread_interrupt(Analysis *analysis, Thread *thread)
 static void make_gap(Analysis *analysis, Thread *thread)
 {
     thread_interrupt(analysis, thread);
+    samples_release_held(analysis, thread, NULL);
     pairing_drop_opens(analysis, thread);
     thread->may_take_over = FALSE;
     thread->messages = (MessageState){0};
@@ -87,6 +93,7 @@ G_GNUC_NO_INLINE Thread *thread_arrive(Analysis *analysis, guint32 tid, guint st
     if (has_moved_unseen || thread->state == THREAD_RUNNING)
         make_unexplained_gap(analysis, thread);
     thread->home = place_of(analysis, stream);
+    analysis->pauses.may_have_managers |= thread->role < ROLE_USER;
     return thread;
 }
 
@@ -133,13 +140,14 @@ void thread_retire(Analysis *analysis, Thread *thread)
 static void finish(Analysis *analysis, Thread *thread)
 {
     const Observer *observer = &analysis->options->observer;
+    samples_release_held(analysis, thread, NULL);
     if (observer->thread_gone)
         observer->thread_gone(observer->data,
                               &(ThreadName){TRUE, thread->tid, label_text(thread->row.label)});
     if (G_UNLIKELY(thread->newest_open))
         pairing_orphan_opens(analysis, thread);
     tracks_detach(analysis, thread);
-    coverage_finish(analysis, thread);
+    self_finish(analysis, thread);
     concurrent_finish(analysis, thread);
     counters_finish(analysis, thread);
     thread->state = THREAD_FINISHED;
@@ -217,8 +225,15 @@ void threads_lose_track(Analysis *analysis)
     thread_table_visit(&analysis->threads, visit_to_make_gap, analysis);
 }
 
+static void visit_to_note_lost_ends(gpointer thread, G_GNUC_UNUSED gpointer unused)
+{
+    pairing_note_lost_ends(thread);
+}
+
 void threads_finish_all(Analysis *analysis)
 {
+    if (!analysis->is_lossy && !analysis->report->log.cut)
+        thread_table_visit(&analysis->threads, visit_to_note_lost_ends, NULL);
     threads_lose_track(analysis);
     pairing_drop_orphans(analysis);
     tracks_detach(analysis, &analysis->nobody);

@@ -8,6 +8,8 @@ void waits_begin(Analysis *analysis, Thread *thread, Capability *capability, con
 void waits_wake(Analysis *analysis, const Event *wakeup);
 /* The thread is about to run. */
 void waits_end(Analysis *analysis, Thread *thread, guint64 now_ns);
+/* Takes the wait for a capability out of the foreign call that has just ended. */
+void waits_split_call(Analysis *analysis, const Event *call_wait);
 void waits_note_log_write(Analysis *analysis, const Event *event);
 /* The thread's wait will have no end. */
 void waits_forget(Analysis *analysis, const Thread *thread);

@@ -83,19 +83,39 @@ static guint64 guesses_of(const Window *window)
     return window->is_selected && window->has_guesses;
 }
 
+static guint64 reversals_of(const Window *window)
+{
+    return window->is_selected && window->is_reversed;
+}
+
+static guint64 doubts_of(const Window *window)
+{
+    return window->is_selected && !window->is_reversed && window_is_in_doubt(window);
+}
+
+static guint64 false_exacts_of(const Window *window)
+{
+    return window->is_selected && window->has_false_exact;
+}
+
 static guint64 one_of(G_GNUC_UNUSED const Window *window)
 {
     return 1;
 }
+
+/* A timer that flushes races with an unthreaded runtime, and stops after 0.3 s of idleness. */
+#define KEEP_EVENTS \
+    "Let the program exit normally (handle SIGTERM). From GHC 9.2 on, it can also call " \
+    "Debug.Trace.flushEventLog, or, only if built with -threaded, run with " \
+    "+RTS --eventlog-flush-interval=0.1"
 
 static void warn_of_cut(Analysis *analysis)
 {
     const LogInfo *log = &analysis->report->log;
     if (!log->events) {
         warn(analysis, "cut",
-             "the log has a header but no events: they never left the runtime's buffers. Let the "
-             "program exit normally (handle SIGTERM), or from GHC 9.2 on flush them with "
-             "+RTS --eventlog-flush-interval=1 or Debug.Trace.flushEventLog");
+             "the log has a header but no events: they never left the runtime's "
+             "buffers. " KEEP_EVENTS);
         return;
     }
     g_autofree char *lack =
@@ -155,6 +175,24 @@ static void warn_of_pairing(Analysis *analysis)
              "several samples were open at once with no thread or id to tell them apart, so "
              "figures of single samples are left out: %s",
              guessed);
+    g_autofree char *reversed = list_windows(analysis, reversals_of, &count);
+    if (count)
+        warn(analysis, "reversed",
+             "the END came before the START every time, as lazy evaluation can have it, so there "
+             "are no samples of: %s",
+             reversed);
+    g_autofree char *doubted = list_windows(analysis, doubts_of, &count);
+    if (count)
+        warn(analysis, "guessed",
+             "a window that may be recursive lost an END, and the log cannot tell which one, so "
+             "only counts are given: %s",
+             doubted);
+    g_autofree char *withdrawn = list_windows(analysis, false_exacts_of, &count);
+    if (count)
+        warn(analysis, "counter_set",
+             "the program sets its allocation counter (setAllocationCounter) inside these windows, "
+             "so they have no exact bytes without the probe: %s",
+             withdrawn);
     if (analysis->has_unordered_threads)
         warn(analysis, "guessed",
              "threads moved between capabilities, and a patched GHC's log cannot be put in order "
@@ -170,11 +208,18 @@ static void warn_of_no_windows(Analysis *analysis)
 {
     MarkerReader *markers = analysis->markers;
     g_autofree char *examples = list_strings(markers->examples, g_strv_length(markers->examples));
-    if (markers->other_messages)
+    if (analysis->report->log.is_of_compiler)
+        warn(analysis, "no_windows",
+             "no windows: this is GHC's own log, which marks its passes only with -ddump-timings");
+    else if (markers->other_messages)
         warn(analysis, "no_windows",
              "no windows: no message is a marker (--start and --end name other spellings). The log "
              "has %" PRIu64 ", which begin: %s",
              markers->other_messages, examples);
+    else if (analysis->report->log.cut && analysis->report->log.events)
+        warn(analysis, "no_windows",
+             "no windows: if the program was killed, its markers were lost in the runtime's "
+             "buffers. " KEEP_EVENTS);
     else if (analysis->report->log.events)
         warn(analysis, "no_windows",
              "no windows: the log has no user messages. Put traceEventIO \"START:name\" and "

@@ -52,7 +52,7 @@ static void write_header(gpointer data, const Report *report)
             g_strconcat(",", name, suffixes[report->metric_units[csv->metric_count]], NULL);
         stream_put(&csv->stream, column);
     }
-    stream_put(&csv->stream, "\n");
+    stream_put(&csv->stream, ",id\n");
 }
 
 static void write_sample(gpointer data, const Sample *sample)
@@ -67,7 +67,7 @@ static void write_sample(gpointer data, const Sample *sample)
     guint known = measurement->known & ~((guint)sample->is_guessed << METRIC_WALL);
 
     char *out = stream_reserve(&csv->stream, window->len + label_bytes +
-                                                 (METRIC_COUNT + 3UL) * (MAX_DECIMAL_BYTES + 1));
+                                                 (METRIC_COUNT + 4UL) * (MAX_DECIMAL_BYTES + 1));
     out = put_bytes(out, window->str, window->len);
     *out++ = ',';
     if (measurement->thread.has_tid)
@@ -82,6 +82,9 @@ static void write_sample(gpointer data, const Sample *sample)
         if (known >> metric & 1)
             out = put_decimal(out, measurement->values[metric]);
     }
+    *out++ = ',';
+    if (sample->has_id)
+        out = put_decimal(out, sample->id);
     *out++ = '\n';
     csv->stream.next = out;
 }

@@ -20,14 +20,20 @@ static void append_frame(GString *line, const char *name)
     append_visible(line, name, ends_in_number ? numbered : plain);
 }
 
-static void write_stack(gpointer out, const char *const *names, guint depth, guint64 self_ns)
+static void add_line(gpointer lines, const char *const *names, guint depth, guint64 self_ns)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
+    GString *line = g_string_new(NULL);
     for (guint i = 0; i < depth; i++) {
         append_frame(line, names[i]);
         g_string_append_c(line, i + 1 < depth ? ';' : ' ');
     }
-    fprintf(out, "%s%" G_GUINT64_FORMAT "\n", line->str, self_ns);
+    g_string_append_printf(line, "%" G_GUINT64_FORMAT "\n", self_ns);
+    g_ptr_array_add(lines, g_string_free(line, FALSE));
+}
+
+static int by_text(gconstpointer a, gconstpointer b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 Report *run_folded(const Source *source, AnalysisOptions *analysis, const RenderOptions *options,
@@ -42,6 +48,10 @@ Report *run_folded(const Source *source, AnalysisOptions *analysis, const Render
                    "-f folded needs CPU time, which a log without scheduler events lacks");
         return NULL;
     }
-    report_visit_stacks(report, write_stack, options->out);
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    report_visit_stacks(report, add_line, lines);
+    g_ptr_array_sort(lines, by_text);
+    for (guint i = 0; i < lines->len; i++)
+        fputs(lines->pdata[i], options->out);
     return g_steal_pointer(&report);
 }

@@ -110,6 +110,7 @@ static void write_page(const Report *report, gsize shown, const Timeline *timeli
     }
 
     const char *advice = NULL;
+    const char *caveat = NULL;
     for (gsize i = 0; i < shown; i++) {
         g_auto(WindowReport) window = {0};
         report_get_window(report, i, &window);
@@ -117,6 +118,7 @@ static void write_page(const Report *report, gsize shown, const Timeline *timeli
         write_window(out, report, &window, timeline);
         fputs("</section>\n", out);
         advice = advice ? advice : allocation_advice(&window);
+        caveat = caveat ? caveat : foreign_remark(report, &window);
     }
     if (rows_count(report->threads)) {
         fputs("<section><h2>Threads over the whole run</h2>"
@@ -125,6 +127,8 @@ static void write_page(const Report *report, gsize shown, const Timeline *timeli
         write_rows(out, report, report->threads, NULL);
         fputs("</section>\n", out);
     }
+    if (caveat)
+        write_element(out, "<p class=\"remark\">", caveat, "</p>\n");
     if (advice)
         write_element(out, "<p class=\"remark\">", advice, "</p>\n");
     write_resource(out, "script", "/evstats/render/report.js");

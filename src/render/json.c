@@ -117,6 +117,7 @@ static json_t *log_json(const Report *report)
         report->has_gc ? json_pack("{sI sI}", "count", (json_int_t)report->gc_count, "total",
                                    (json_int_t)report->gc_total_ns)
                        : json_null());
+    set_count(json, "gc_sync", report->has_gc, report->gc_sync_ns);
     set_count(json, "allocated", report->has_allocated, report->allocated_bytes);
     set(json, "cpu",
         report->has_cpu ? json_pack("{sI sI}", "total", (json_int_t)report->cpu_ns,

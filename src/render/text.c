@@ -79,17 +79,21 @@ void write_text(const Report *report, const RenderOptions *options)
     }
 
     const char *advice = NULL;
+    const char *caveat = NULL;
     for (gsize i = 0; i < shown; i++) {
         g_auto(WindowReport) window = {0};
         report_get_window(report, i, &window);
         write_window(report, &window, options);
         advice = advice ? advice : allocation_advice(&window);
+        caveat = caveat ? caveat : foreign_remark(report, &window);
     }
     if (rows_count(report->threads)) {
         fputc('\n', options->out);
         write_heading(options, "Threads over the whole run", "one sample per run slice");
         write_rows(report, report->threads, NULL, options);
     }
+    if (caveat)
+        fprintf(options->out, "\n%s\n", caveat);
     if (advice)
         fprintf(options->out, "\n%s\n", advice);
 }

@@ -33,8 +33,14 @@ char *describe_log(const Report *report)
     if (report->has_gc && report->gc_total_ns <= log->duration_ns)
         add_item(text, "GC %s",
                  share_text((double)report->gc_total_ns, (double)log->duration_ns).text);
+    if (report->has_gc && report->gc_sync_ns <= log->duration_ns &&
+        (double)report->gc_sync_ns > MIN_SHOWN_SHARE * (double)log->duration_ns)
+        add_item(text, "GC sync %s",
+                 share_text((double)report->gc_sync_ns, (double)log->duration_ns).text);
+    if (report->has_threads)
+        add_item(text, "cpu is %s", report->has_true_cpu ? "true CPU time" : "scheduled time");
     if (report->has_cpu && report->window_count)
-        add_item(text, "%s of CPU time in no window",
+        add_item(text, "%s in no window",
                  share_text((double)report->cpu_outside_windows_ns, (double)report->cpu_ns).text);
     if (!report->is_complete)
         add_item(text, "cut or damaged");
@@ -123,6 +129,16 @@ char *describe_omitted(const Report *report, gsize listed, gsize shown)
             : g_strdup("");
     return g_strdup_printf("%sDetails follow for the %zu costliest; --window picks others.",
                            unlisted, shown);
+}
+
+const char *foreign_remark(const Report *report, const WindowReport *window)
+{
+    const Breakdown *breakdown = &window->breakdown;
+    if (report->has_call_waits ||
+        (double)breakdown->ns[CAUSE_FOREIGN] <= MIN_SHOWN_SHARE * breakdown_total_ns(breakdown))
+        return NULL;
+    return "\"foreign\" includes the wait for a capability after each call; the probe splits that "
+           "off.";
 }
 
 const char *allocation_advice(const WindowReport *window)

@@ -18,6 +18,9 @@ double breakdown_total_ns(const Breakdown *breakdown);
 void rank_causes(const Breakdown *breakdown, Cause *causes);
 /* What is left out when only the first windows are listed or shown; NULL if nothing is. */
 char *describe_omitted(const Report *report, gsize listed, gsize shown);
+/* What "foreign" includes, where the window has much of it and the log cannot split it; else NULL.
+ */
+const char *foreign_remark(const Report *report, const WindowReport *window);
 /* How to get exact bytes, for a report that has none; else NULL. */
 const char *allocation_advice(const WindowReport *window);
 

@@ -4,6 +4,7 @@ The reading sorts the events by time, and at each step charges every open window
 It shares no method with the product, whose clocks and shortcuts it is there to check.
 """
 import random
+import struct
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
@@ -21,7 +22,8 @@ class Program:
         self.rng = rng = random.Random(seed)
         self.capabilities = range(rng.choice([1, 2, 3, 5]))
         self.gc_rate = rng.choice([0.01, 0.3])
-        self.leak_rate = rng.choice([0, 0.1])
+        self.leak_rate = rng.choice([0, 0, 0.02, 0.1])
+        self.recurses = rng.random() < 0.5
         self.events, self.now, self.last_tid, self.last_id = [], 1, 0, 0
         self.running, self.home, self.blocked, self.stacks = {}, {}, set(), {}
         self.allocated = Counter()
@@ -72,6 +74,8 @@ class Program:
         for capability in resumed:
             self.stop(capability, synth.HEAP_FULL)
         self.emit("gc", leader, alone=True)
+        self.now += self.rng.choice([0, 40, 9000])
+        self.emit("gc_start", leader)
         self.now += self.rng.randint(1, 5000)
         self.emit(
             "gc_end",
@@ -94,7 +98,8 @@ class Program:
         elif choice < 0.08 + self.leak_rate / 2:
             self.emit(rng.choice(["start", "end"]), capability, tid, ("stray", None), alone=True)
         elif choice < 0.55 or not stack:
-            stack.append(rng.choice(NAMES))
+            stack.append(rng.choice([name for name in NAMES if self.recurses or name not in stack]
+                                    or ["innermost"]))
             self.emit("start", capability, tid, (stack[-1], None))
         else:
             name = stack.pop(-1 if rng.random() < 0.85 else rng.randrange(len(stack)))
@@ -127,9 +132,14 @@ class Program:
                 word = kind.upper()
                 log.say(time, f"{word}:{name}" if id_ is None else f"{word} {id_} {name}", on)
             elif kind == "gc":
+                log.event(12, time, on=on)
+            elif kind == "gc_start":
                 gc_start = time
             elif kind == "gc_end":
-                log.collect(gc_start, time, argument, on)
+                log.event(9, gc_start, on=on)
+                for capability, total in argument.items():
+                    log.event(49, time, struct.pack(">IQ", 0, total), capability)
+                log.event(53, time, on=on).event(10, time, on=on)
             elif kind != "allocate":
                 getattr(log, kind)(time, tid, *([] if argument is None else [argument]), on=on)
         return log
@@ -143,7 +153,7 @@ class Sample:
     start: int
     wall: int = None  # None until it is closed
     cpu: int = 0  # None if it ended on another thread
-    self_cpu: int = 0
+    outer: "Sample" = None  # the newest open one of its name and thread, at its END
     alloc: int = 0
     label: str = None
     is_guessed: bool = False
@@ -158,7 +168,8 @@ class Reading:
         self.started, self.ended = defaultdict(set), defaultdict(set)
         self.slices, self.allocated = defaultdict(list), Counter()
         self.stack_times = []
-        self.is_collecting, self.gc_owner, self.caller, self.ran_out = False, None, None, set()
+        self.markers = defaultdict(list)
+        self.pause, self.gc_owner, self.caller, self.ran_out = None, None, None, set()
         self.now = 0
         for event in sorted(events, key=lambda event: event[0]):
             self.advance(event[0])
@@ -167,7 +178,7 @@ class Reading:
     def cause_for(self, tid):
         state = self.state[tid]
         is_held_up = state == "runnable" or (state == "foreign" and tid == self.gc_owner)
-        return "gc" if self.is_collecting and is_held_up else state
+        return self.pause if self.pause and is_held_up else state
 
     def advance(self, time):
         step, self.now = time - self.now, time
@@ -181,8 +192,6 @@ class Reading:
             self.slices[tid][-1] += step
             stack = [sample for sample in self.open if sample.tid == tid]
             self.stack_times.append((stack, step))
-            if stack:
-                stack[-1].self_cpu += step
 
     def on_create(self, capability, tid, _):
         self.state[tid] = "runnable"
@@ -208,12 +217,15 @@ class Reading:
         self.labels[tid] = label
 
     def on_gc(self, capability, *_):
-        self.is_collecting = True
+        self.pause = "gc_sync"
         self.gc_owner = None if capability in self.ran_out else self.caller
         self.ran_out.discard(capability)
 
+    def on_gc_start(self, *_):
+        self.pause = "gc"
+
     def on_gc_end(self, *_):
-        self.is_collecting = False
+        self.pause = None
 
     def on_allocate(self, capability, tid, size):
         self.allocated[tid] += size
@@ -222,6 +234,7 @@ class Reading:
 
     def on_start(self, capability, tid, marker):
         self.started[tid].add(marker[0])
+        self.markers[tid, marker[0]].append("start")
         self.open.append(Sample(*marker, tid, self.now))
 
     def find_start(self, tid, name, id_):
@@ -238,15 +251,42 @@ class Reading:
     def on_end(self, capability, tid, marker):
         self.ended[tid].add(marker[0])
         sample = self.find_start(tid, *marker)
+        self.markers[tid, marker[0]].append("end" if sample else "stray")
         if not sample:
             self.unopened[marker[0]] += 1
             return
+        namesakes = [each for each in self.open[:self.open.index(sample)]
+                     if (each.name, each.id, each.tid) == (sample.name, sample.id, tid)]
+        sample.outer = namesakes[-1] if namesakes and sample.tid == tid else None
         self.open.remove(sample)
         self.samples.append(sample)
         sample.wall, sample.label = self.now - sample.start, self.labels.get(sample.tid)
         sample.is_guessed &= sample.tid != tid
         if sample.tid != tid:
             sample.cpu, sample.breakdown = None, Counter(other=sample.wall)
+
+    def own_samples(self, name):
+        return [each for each in self.samples if each.name == name and each.cpu is not None]
+
+    def is_reversed(self, name):
+        """Whether a thread wrote END first and START last, and they took turns in between."""
+        for (tid, each_name), markers in self.markers.items():
+            left = [each for each in self.open if (each.tid, each.name) == (tid, name)]
+            own = [each for each in self.own_samples(name) if each.tid == tid]
+            if each_name == name and markers[0] == "stray" and markers.count("stray") == 1 and \
+                    own and len(left) == 1 and all(each.outer is not left[0] for each in own):
+                return True
+        return False
+
+    def is_in_doubt(self, name):
+        """Whether a START that never closed holds a sample of a window that may be recursive."""
+        own = self.own_samples(name)
+        outers = [each.outer for each in own if each.outer]
+        recurses = any(each in own for each in outers)
+        has_lone_sample = len(set(outers)) < len(own) or any(
+            each.start - each.outer.start <= each.wall // 10 for each in own)
+        return self.is_reversed(name) or (
+            any(each.wall is None for each in outers) and (recurses or not has_lone_sample))
 
     def stacks(self):
         """CPU time by the names of the closed windows that it was spent in."""
@@ -255,3 +295,6 @@ class Reading:
             names = [each.name for each in stack if each.wall is not None and each.cpu is not None]
             result[";".join(names)] += time
         return +result
+
+    def self_cpu(self, name):
+        return sum(time for stack, time in self.stacks().items() if stack.split(";")[-1] == name)

@@ -137,7 +137,8 @@ def test_gap_between_blocks_is_a_log_write(path):
                      + block(0, 4100, 6000, b"".join(events[3:])) + b"\xff\xff")
     found = windows(path)["w"]
     assert (found["breakdown"]["eventlog"], found["breakdown"]["running"]) == (4000, 1000)
-    assert found["metrics"]["cpu"]["total"] == 5000
+    assert found["metrics"]["cpu"]["total"] == found["self"] == 1000
+    assert report(path)["threads"][0]["metrics"]["cpu"]["total"] == 1019
 
 
 @pytest.mark.parametrize("durations", [

@@ -53,13 +53,20 @@ def test_windows_and_their_rows(case):
     log, reading = case
     by_name = grouped(reading.samples, lambda sample: sample.name)
     found = report(log)["windows"]
-    assert {window["name"] for window in found if window["count"]} == set(by_name)
+    assert {window["name"] for window in found if window["count"]} == {
+        name for name in by_name if not reading.is_reversed(name)}
     for window in found:
+        if reading.is_reversed(window["name"]):
+            continue
         expected = by_name[window["name"]]
         assert window["count"] == len(expected)
         assert window["unclosed"] == sum(each.name == window["name"] for each in reading.open)
         assert window["unopened"] == reading.unopened[window["name"]]
         if not expected:
+            continue
+        if reading.is_in_doubt(window["name"]):
+            assert {figure["total"] for figure in window["metrics"].values()} == {None}
+            assert (window["self"], window["breakdown"], window["slowest"]) == (None, None, [])
             continue
         has_guesses = any(sample.is_guessed for sample in expected)
         assert_metrics(window["metrics"], expected, has_guesses)
@@ -75,8 +82,7 @@ def test_windows_and_their_rows(case):
         assert +Counter(window["breakdown"]) == sum(
             (each.breakdown for each in expected), Counter()
         )
-        assert (window["self"] or 0) == sum(each.self_cpu for each in expected
-                                            if each.cpu is not None)
+        assert (window["self"] or 0) == reading.self_cpu(window["name"])
         assert [slow["metrics"]["wall"] for slow in window["slowest"]] == sorted(
             (each.wall for each in expected), reverse=True)[:5]
         for slow in window["slowest"]:
@@ -101,6 +107,8 @@ def test_concurrent_rows(case):
     for window in report(log, "--concurrent")["windows"]:
         expected = sum((each.others for each in reading.samples
                         if each.name == window["name"] and each.cpu is not None), Counter())
+        if reading.is_in_doubt(window["name"]):
+            expected = Counter()
         assert +Counter({row["tid"]: row["metrics"]["cpu"]["total"]
                          for row in window["concurrent"]}) == expected
 
@@ -117,7 +125,8 @@ def test_labels_and_filters(case):
     expected = grouped(kept, lambda sample: (sample.name, sample.label))
     assert set(rows) == set(expected)
     for key, row in rows.items():
-        assert_metrics(row["metrics"], expected[key], False)
+        if not reading.is_in_doubt(key[0]):
+            assert_metrics(row["metrics"], expected[key], False)
 
 
 def test_folded_rows_keep_totals_whole(case):
@@ -138,8 +147,8 @@ def test_a_filter_that_keeps_all_changes_nothing(case):
 
 def test_stacks_and_trace(case):
     log, reading = case
-    expected = reading.stacks()
-    del expected[""]
+    expected = {stack: time for stack, time in reading.stacks().items()
+                if stack and not reading.is_in_doubt(stack.split(";")[-1])}
     assert folded_stacks(run("-f", "folded", log).stdout) == expected
     slices = nested_slices(run("-f", "trace", log).stdout)
     assert Counter((each["name"], each["ts"] * 1000, each["dur"] * 1000) for each in slices) == \
