@@ -10,8 +10,7 @@
 static const char *const file_names[] = {"Evstats.hs", "evstats_probe.c"};
 
 static const char next_steps[] =
-    "\nFor exact bytes, add Evstats.hs to your sources (in cabal: other-modules) and mark "
-    "windows:\n"
+    "\nFor exact bytes, add Evstats.hs to your sources and mark windows:\n"
     "\n"
     "    import Evstats (withWindow)\n"
     "    main = withWindow \"work\" action\n"
@@ -21,7 +20,9 @@ static const char next_steps[] =
     "    ghc -O -eventlog Main.hs evstats_probe.c $(evstats instrument --ghc-options)\n"
     "\n"
     "From GHC 9.4 on, leave out -eventlog. Run the program with +RTS -l, then evstats on its "
-    "log.\n";
+    "log.\n"
+    "A cabal project needs neither file: it can depend on the packages evstats and "
+    "evstats-probe.\n";
 
 /* Resources end in a NUL, and last as long as the program. */
 static const char *contents_of(const char *name)
@@ -29,6 +30,27 @@ static const char *contents_of(const char *name)
     g_autofree char *path = g_strconcat("/evstats/instrument/", name, NULL);
     g_autoptr(GBytes) bytes = g_resources_lookup_data(path, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
     return g_bytes_get_data(bytes, NULL);
+}
+
+static gboolean append_part(const GMatchInfo *match, GString *result, gpointer unused)
+{
+    (void)unused;
+    g_autofree char *name = g_match_info_fetch(match, 1);
+    g_string_append_printf(result, "\n%s", contents_of(name));
+    return FALSE;
+}
+
+/* The probe's parts go where it includes them, so that users have one file to keep. */
+static char *whole_file(const char *name)
+{
+    g_autoptr(GRegex) include = g_regex_new("^#include \"(.+)\"\n", G_REGEX_MULTILINE, 0, NULL);
+    return g_regex_replace_eval(include, contents_of(name), -1, 0, 0, append_part, NULL, NULL);
+}
+
+static void print_linker_options(void)
+{
+    const char *options = strstr(contents_of("evstats-probe.cabal"), "-Wl,--wrap=");
+    printf("-optl%.*s\n", (int)strcspn(options, "\""), options);
 }
 
 /* A checkout on Windows may have changed the line ends, which is no change by the user. */
@@ -51,7 +73,7 @@ static gboolean write_files(const char *folder, GError **error)
     for (gsize i = 0; i < G_N_ELEMENTS(file_names); i++) {
         g_autofree char *path = g_build_filename(folder, file_names[i], NULL);
         g_autofree char *visible = visible_text(path);
-        const char *contents = contents_of(file_names[i]);
+        g_autofree char *contents = whole_file(file_names[i]);
         if (holds(path, contents))
             printf("%s is up to date\n", visible);
         else if (g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
@@ -93,7 +115,7 @@ ExitStatus command_instrument(int argc, char **argv, GError **error)
         is_done =
             FAIL(error, USAGE, "expected DIR or --ghc-options; see evstats instrument --help");
     else if (wants_flags)
-        fputs(contents_of("ghc-options.txt"), stdout);
+        print_linker_options();
     else
         is_done = write_files(folders[0], error);
     return is_done && render_check_output(stdout, error) ? STATUS_FINE : STATUS_UNUSABLE;

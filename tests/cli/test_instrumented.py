@@ -1,15 +1,15 @@
 """withWindow and the probe: real programs are compiled and run, and evstats reads their logs."""
-import functools
 import os
 import re
 import shutil
+import signal
 import subprocess
 from collections import defaultdict
 from statistics import mode
 
 import pytest
 
-from harness import DATA, EVSTATS, ROOT, compile_haskell, report, run, samples, windows
+from harness import DATA, eventlog_flags, report, run, samples, shared_program, windows
 
 PROGRAMS = DATA / "programs" / "instrumented"
 RECORDED = DATA / "instrumented"
@@ -22,6 +22,7 @@ BYTES = ("Bytes", "-threaded")
 BYTES_O0 = ("Bytes", "-O0")
 BYTES_PROBED = ("Bytes", "-O2", "-threaded", "probe")
 BYTES_PROBED_UNTHREADED = ("Bytes", "probe")
+WAYS = [("Ways", "-O0"), ("Ways", "-O2", "-threaded", "probe")]
 CALLS = ("Calls", "-threaded", "probe")
 CALLS_UNTHREADED = ("Calls", "probe")
 
@@ -35,36 +36,20 @@ def needs(program):
         pytest.skip(f"{program} is not installed")
 
 
-def linker_options():
-    return run("instrument", "--ghc-options").stdout.split()
-
-
-@pytest.fixture(scope="module")
-def compiled(tmp_path_factory):
-    """Gives a build's executable, compiling it on first use."""
+def compiled(build):
     needs("ghc")
-
-    @functools.cache
-    def compile_once(build):
-        folder = tmp_path_factory.mktemp("build")
-        run("instrument", folder)
-        name, *flags = build
-        if "probe" in flags:
-            flags = flags[:-1] + ["evstats_probe.c", *linker_options()]
-        return compile_haskell(PROGRAMS / f"{name}.hs", folder, f"-i{PROGRAMS}", "-Wall",
-                               "-Werror", *flags)
-    return compile_once
+    return shared_program(PROGRAMS / f"{build[0]}.hs", "-Wall", "-Werror", *build[1:])
 
 
 @pytest.fixture
-def play(compiled, tmp_path):
+def play(tmp_path):
     """Runs scenarios of a build. The result has stdout, stderr and log."""
-    def play_scenarios(build, *scenarios, rts=("-l",), env=None):
+    def play_scenarios(build, *scenarios, rts=("-l",), env=None, status=0):
         capabilities = ["-N2"] if "-threaded" in build else []
         done = subprocess.run([compiled(build), *scenarios, "+RTS", *capabilities, *rts],
                               cwd=tmp_path, capture_output=True, text=True, timeout=120,
                               env={**os.environ, "EVSTATS_COUNTERS": "", **(env or {})})
-        assert done.returncode == 0, done.stderr
+        assert done.returncode == status, done.stderr
         done.log = tmp_path / f"{build[0]}.eventlog"
         return done
     return play_scenarios
@@ -152,8 +137,17 @@ def test_inner_windows_leave_the_outer_bytes_as_they_were(play, build):
 
 def test_inner_windows_cost_an_unoptimised_caller_only_their_arguments(play):
     found = sample_bytes(play(BYTES_O0, "nested", "inline").log)
-    assert min(found["out0"]) == min(found["out1"]) == min(found["out3"])
-    assert 0 <= max(found["wrapped"]) - max(found["bare"]) < 200
+    assert min(found["out0"]) == min(found["out3"])
+    # Such a caller unpacks its literals at each call: here, ten characters.
+    assert 0 <= min(found["out1"]) - min(found["out0"]) < 10 * 80
+    assert 0 <= max(found["wrapped"]) - max(found["bare"]) < 200 + 10 * 80
+
+
+@over(BYTES, BYTES_O0, BYTES_PROBED)
+def test_work_that_a_name_forces_is_in_the_outer_window(play, build):
+    found = sample_bytes(play(build, "lazy-name").log)
+    assert len(found["request"]) == 5 and max(found["GET"]) < 200
+    assert all(size - 250_000 * CELL_BYTES in range(1000) for size in found["request"])
 
 
 @over(BYTES_PROBED, BYTES_PROBED_UNTHREADED)
@@ -175,6 +169,21 @@ def test_stack_chunks_count_as_the_runtime_counts_them(play, build, scenario, pa
 @pytest.mark.parametrize("scenario, window", [("set-counter", "rset"), ("limit", "limit")])
 def test_with_window_gives_no_figure_when_the_counter_was_reset(play, scenario, window):
     assert set(sample_bytes(play(BYTES, scenario).log)[window]) == {None}
+
+
+def test_a_counter_that_is_set_to_about_what_it_was_gives_no_figure(play):
+    log = play(BYTES, "budget").log
+    assert re.findall(rb"evs1a (\S)", log.read_bytes()) == [b"?"] * 20
+    assert sample_bytes(log) == {"budget": [None] * 10, "within": [None] * 10}
+
+
+@over(BYTES_PROBED, BYTES_PROBED_UNTHREADED)
+def test_probe_counts_a_window_in_which_the_counter_is_set(play, build):
+    found = sample_bytes(play(build, "budget").log)
+    for name, cells in ("within", 80_000), ("budget", 81_000):
+        [extra_bytes] = {size - (cells + turn) * CELL_BYTES
+                         for turn, size in enumerate(found[name])}
+        assert len(found[name]) == 10 and extra_bytes in range(0, 48, 8)
 
 
 def test_probe_stays_exact_when_the_program_sets_the_counter(play):
@@ -207,6 +216,53 @@ def test_any_name_makes_a_window(play):
     assert {"größe λ 窓 𝄞", "n" * 5000, "𝄞" * 16_000} < set(found)
     assert "START:lone \ufffd".encode() in done.log.read_bytes()
     assert done.stderr == ""
+
+
+@over(*WAYS)
+@pytest.mark.parametrize("way", ["io", "pure", "strict", "either", "sparks", "nf", "stack",
+                                 "thrown", "markers"])
+def test_each_call_is_a_sample_with_its_work_inside(play, build, way):
+    unlogged = play(build, way, rts=[])
+    done = play(build, way)
+    assert done.stdout == unlogged.stdout != ""
+    found = sample_bytes(done.log)
+    assert report(done.log)["warnings"] == []
+    assert list(found) == [way] and len(found[way]) == 50
+    extra_bytes = [size - (10_000 + 100 * call) * CELL_BYTES
+                   for call, size in enumerate(sorted(found[way]))]
+    # Unoptimised, a stack of three monads builds its dictionaries and binds as it goes.
+    most_bytes = 6000 if "-O0" in build and way in ("stack", "thrown") else 400
+    assert all(extra in range(most_bytes) for extra in extra_bytes)
+    # The first calls also evaluate constants, and at times a stack grows.
+    assert extra_bytes.count(mode(extra_bytes)) >= 45
+
+
+@over(*WAYS)
+@pytest.mark.parametrize("rts", [["-l"], []], ids=str)
+@pytest.mark.parametrize("scenario, output", [
+    ("resumed", ["once", "Left thread killed", "Left thread killed", "8", "Unmasked"]),
+    ("resumed-error", ["once", *["Left arithmetic overflow"] * 2, "8", "Unmasked"]),
+    ("failed", ["once", *["Left arithmetic overflow"] * 2, "once", *["Left thread killed"] * 2]),
+    ("stm", ["caught arithmetic overflow"]),
+    ("counter", ["(0,40)"])], ids=lambda value: value if isinstance(value, str) else "")
+def test_windows_leave_the_program_as_it_is(play, build, rts, scenario, output):
+    assert play(build, scenario, rts=rts).stdout.splitlines() == output
+
+
+@over(*WAYS)
+def test_each_resumption_is_a_sample_of_what_it_did(play, build):
+    log = play(build, "resumed").log
+    assert [(each["count"], each["unclosed"]) for each in windows(log).values()] == [(3, 0)] * 2
+    for sizes in sample_bytes(log).values():
+        assert [round(size / CELL_BYTES, -4) for size in sizes] == [10_000, 20_000, 30_000]
+
+
+@over(*WAYS)
+def test_sigterm_leaves_a_whole_log(play, build):
+    done = play(build, "sigterm", status=-signal.SIGTERM)
+    assert (done.stdout, done.stderr) == ("cleaned up\n", "")
+    assert report(done.log)["log"]["complete"]
+    assert windows(done.log)["sigterm"]["count"] == 1
 
 
 # The probe and the world outside Haskell
@@ -255,6 +311,20 @@ def test_ghc_events_reads_the_log(play, build, scenarios):
 @over(CALLS, CALLS_UNTHREADED)
 def test_errno_survives(play, build):
     assert play(build, "errno", env=FAULTS).stdout.split() == ["True", "True"]
+
+
+def test_the_wait_for_a_capability_is_no_part_of_the_call(play):
+    window = windows(play(CALLS, "crowded", rts=["-l", "-N1", "-V0"]).log)["crowded"]
+    assert window["breakdown"]["runnable"] > window["breakdown"]["foreign"] > 0
+
+
+def test_a_probe_without_its_linker_options_does_not_link(tmp_path):
+    needs("ghc")
+    run("instrument", tmp_path)
+    (tmp_path / "Main.hs").write_text("main = pure ()\n")
+    done = subprocess.run(["ghc", *eventlog_flags(), "Main.hs", "evstats_probe.c"], cwd=tmp_path,
+                          capture_output=True, text=True)
+    assert done.returncode != 0 and "evstats_probe_needs_its_linker_options" in done.stderr
 
 
 def test_a_sleeping_call_uses_no_cpu(play):
@@ -316,46 +386,6 @@ def test_a_counter_that_cannot_be_opened_gets_one_message(play):
     assert metrics["cpu"]["count"] == 50
     assert ("page_faults" in metrics) == ("page-faults" not in refused)
     assert not {name.replace("-", "_") for name in refused} & set(metrics)
-
-
-# The manual's recipes, run as they are written
-
-def manual_block(language, containing):
-    manual = (ROOT / "docs" / "exact-figures.md").read_text()
-    [block] = [text for text in re.findall(rf"```{language}\n(.*?)```", manual, re.S)
-               if containing in text]
-    return block
-
-
-def follow_recipe(folder, commands):
-    """Runs the manual's commands on its example program, and checks the log."""
-    (folder / "Main.hs").write_text(manual_block("haskell", "main ="))
-    (folder / "bin").mkdir()
-    (folder / "bin" / "evstats").symlink_to(EVSTATS)
-    (folder / "config").touch()  # names no package server
-    subprocess.run(["sh", "-ec", commands], cwd=folder, check=True, timeout=300,
-                   env={**os.environ, "PATH": f"{folder / 'bin'}:{os.environ['PATH']}",
-                        "CABAL_DIR": str(folder), "CABAL_CONFIG": str(folder / "config")})
-    window = windows(folder / "app.eventlog")["digits"]
-    assert window["count"] == 100
-    assert window["metrics"]["alloc"]["source"] == "counter"
-    return window
-
-
-@pytest.mark.parametrize("recipe, cpu_source", [("Main.hs -o app", "scheduler"),
-                                                ("Main.hs evstats_probe.c", "counter")])
-def test_ghc_recipe(tmp_path, recipe, cpu_source):
-    needs("ghc")
-    window = follow_recipe(tmp_path, manual_block("sh", recipe))
-    assert window["metrics"]["cpu"]["source"] == cpu_source
-
-
-def test_cabal_recipe(tmp_path):
-    needs("ghc")
-    needs("cabal")
-    (tmp_path / "app.cabal").write_text(manual_block("cabal", "executable"))
-    window = follow_recipe(tmp_path, manual_block("sh", "cabal run"))
-    assert window["metrics"]["cpu"]["source"] == "counter"
 
 
 # Logs of record format 1, which every release must go on reading

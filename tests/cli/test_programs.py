@@ -8,14 +8,14 @@ import subprocess
 import pytest
 
 from checks import assert_breakdowns_add_up
-from harness import DATA, EVSTATS, ROOT, compile_haskell, record, report, windows
+from harness import DATA, EVSTATS, ROOT, compile_haskell, record, report, shared_program, windows
 
 PROGRAMS = DATA / "programs"
 pytestmark = pytest.mark.skipif(not shutil.which("ghc"), reason="needs ghc")
 
 
 def test_planted_waits(tmp_path):
-    program = compile_haskell(PROGRAMS / "Waits.hs", tmp_path, "-threaded")
+    program = shared_program(PROGRAMS / "Waits.hs", "-threaded")
     found = report(record(program, tmp_path / "log", rts=["-N1"]))
     assert_breakdowns_add_up(found)
     assert {window["name"] for window in found["windows"]} == {"stm", "io", "blackhole", "runnable"}
@@ -23,13 +23,13 @@ def test_planted_waits(tmp_path):
         assert window["breakdown"][window["name"]] > 0.9 * window["metrics"]["wall"]["total"]
 
 
-@pytest.fixture(scope="module")
-def workers(tmp_path_factory):
-    return compile_haskell(PROGRAMS / "Workers.hs", tmp_path_factory.mktemp("workers"), "-threaded")
+@pytest.fixture
+def workers():
+    return shared_program(PROGRAMS / "Workers.hs", "-threaded")
 
 
 @pytest.mark.parametrize("threads, jobs, size, rts", [
-    (1, 3, 500000, []), (4, 3, 400000, ["-N2"]), (3, 3, 100000, ["-N3", "-A64k"]),
+    (1, 3, 500000, ["-A1m"]), (4, 3, 400000, ["-N2"]), (3, 3, 100000, ["-N3", "-A64k"]),
     (4, 200, 100, ["-N2"]), (2, 4, 200000, ["-N2", "-A16m"]),
 ])
 def test_range_holds_the_true_allocation(workers, tmp_path, threads, jobs, size, rts):
@@ -55,7 +55,7 @@ def log_writes(log):
 
 
 def test_slow_samples_name_the_log_writes_within_them(tmp_path):
-    log = record(compile_haskell(PROGRAMS / "Tight.hs", tmp_path), tmp_path / "log", 1000000, 1)
+    log = record(shared_program(PROGRAMS / "Tight.hs"), tmp_path / "log", 1000000, 1)
     window, = report(log)["windows"]
     writes = log_writes(log)
     assert window["count"] == 1000000 and window["breakdown"]["eventlog"] > 0

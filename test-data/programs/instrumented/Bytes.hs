@@ -10,6 +10,7 @@ import Control.Monad
 import Evstats (withWindow)
 import GHC.Exts (traceMarker#)
 import GHC.IO (IO (..))
+import System.IO.Unsafe (unsafeInterleaveIO)
 import System.Mem
 import Work
 
@@ -31,6 +32,8 @@ main =
       ("plain-stack", stack plainWindow),
       ("set-counter", setCounter withWindow),
       ("plain-set-counter", setCounter plainWindow),
+      ("budget", budget withWindow),
+      ("lazy-name", lazyName),
       ("limit", limit)
     ]
 
@@ -68,6 +71,7 @@ oddNames = ["größe λ 窓 𝄞", "lone \xd800", replicate 5000 'n', cycle "�
 -- Every outer window does the same work; only the windows within differ.
 nested :: Window -> IO ()
 nested outer = inThreads . replicate 2 . warm . replicateM_ 10 $ do
+  _ <- evaluate (length longName)
   outer "out0" (twice work)
   outer "out1" (twice (withWindow "inner" work))
   outer "out2" (twice (withWindow "middle" inner))
@@ -82,14 +86,14 @@ twice :: IO () -> IO ()
 twice action = action >> action
 {-# NOINLINE twice #-}
 
--- The inner windows' names and actions are built on the spot, from values of the loop.
+-- The inner windows' actions are built on the spot, from values of the loop.
 inlineArguments :: IO ()
 inlineArguments = warm . forM_ [1 .. 10 :: Int] $ \turn -> do
   count <- evaluate (1000 + turn `quot` 100)
   withWindow "bare" (cells count >> cells count)
   withWindow "wrapped" $ do
     withWindow "first" (cells count)
-    withWindow ("second " ++ show (turn `quot` 100)) (cells count)
+    withWindow "zwölf" (cells count)
 
 exceptions :: IO ()
 exceptions = warm . replicateM_ 5 . forM_ [("small", 10000), ("large", 40000)] $ \(size, n) -> do
@@ -126,6 +130,19 @@ setCounter window = warm . replicateM_ 3 $ do
   window "left" (cells 1000 >> cells 1000)
   setAllocationCounter 0
   window "rset" (cells 1000 >> setAllocationCounter 1000000000 >> cells 1000)
+
+-- Each request sets its own budget, so the counter ends near where it began.
+budget :: Window -> IO ()
+budget window = warm . forM_ [0 .. 9] $ \turn ->
+  window "budget" $ do
+    cells 1000
+    withWindow "within" (setAllocationCounter 1000000000 >> cells (80000 + turn))
+
+-- The inner window's name needs the costly value first.
+lazyName :: IO ()
+lazyName = warm . replicateM_ 5 $ do
+  request <- unsafeInterleaveIO ("GET" <$ cells 250000)
+  withWindow "request" (withWindow request (void (evaluate request)))
 
 limit :: IO ()
 limit = do

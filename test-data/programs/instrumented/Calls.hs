@@ -29,6 +29,10 @@ foreign import ccall unsafe "memset" unsafeFill :: Ptr () -> CInt -> CSize -> IO
 foreign import ccall safe "memset" safeFill :: Ptr () -> CInt -> CSize -> IO (Ptr ())
 foreign import ccall safe "close" safeClose :: CInt -> IO CInt
 foreign import ccall safe "usleep" safeSleep :: CUInt -> IO CInt
+foreign import ccall unsafe "usleep" unsafeSleep :: CUInt -> IO CInt
+foreign import ccall unsafe "sem_init" initSemaphore :: Ptr () -> CInt -> CUInt -> IO CInt
+foreign import ccall unsafe "sem_post" postSemaphore :: Ptr () -> IO CInt
+foreign import ccall safe "sem_wait" awaitSemaphore :: Ptr () -> IO CInt
 foreign import ccall interruptible "sleep" interruptibleSleep :: CUInt -> IO CUInt
 foreign import ccall "wrapper" toCallback :: IO () -> IO (FunPtr (IO ()))
 foreign import ccall safe "dynamic" callBack :: FunPtr (IO ()) -> IO ()
@@ -50,6 +54,7 @@ main =
       ("binary", plainWindow "binary" (IO (\s -> (# traceBinaryEvent# "bytes"# 5# s, () #)))),
       ("fork", fork),
       ("restart", restart),
+      ("crowded", crowded),
       ("storm", storm)
     ]
 
@@ -109,6 +114,16 @@ restart = do
   plainWindow "no log" (touchPages safeFill)
   _ <- startLog fileWriter
   plainWindow "second log" (touchPages safeFill)
+
+-- On one capability, a short call returns to find another thread there, which stays for 500 ms.
+crowded :: IO ()
+crowded = allocaBytes 64 $ \semaphore -> do
+  _ <- initSemaphore semaphore 0 0
+  calling <- newEmptyMVar
+  inThreads
+    [ takeMVar calling >> postSemaphore semaphore >> void (unsafeSleep 500000),
+      plainWindow "crowded" (putMVar calling () >> void (awaitSemaphore semaphore))
+    ]
 
 -- Fills the log's buffers several times, while threads change capability and OS thread.
 storm :: IO ()
