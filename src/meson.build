@@ -1,6 +1,7 @@
 core_sources = []
 subdir('base')
-subdir('eventlog')
+subdir('input')
+subdir('decode')
 subdir('analysis')
 subdir('compare')
 subdir('record')

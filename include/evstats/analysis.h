@@ -8,7 +8,6 @@
 
 #include "evstats/report.h"
 
-#define MAX_WINDOW_NAMES 2000000
 #define MAX_OPEN_WINDOWS 16000000
 #define MAX_LIVE_THREADS 4000000
 #define MAX_CONCURRENT_PAIRS 20000000

@@ -7,7 +7,8 @@
  */
 #pragma once
 
-#include "evstats/eventlog.h"
+#include "evstats/events.h"
+#include "evstats/source.h"
 
 /* Places in arrays of measurements. A Counter's metric is METRIC_CPU plus that counter. */
 typedef enum {

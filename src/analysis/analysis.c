@@ -1,6 +1,5 @@
 /* One analysis from start to end. */
 #include "bounds.h"
-#include "feed.h"
 #include "replay.h"
 #include "samples.h"
 #include "stacks.h"
@@ -28,7 +27,6 @@ static Report *report_new(const AnalysisOptions *options, Stacks *stacks)
 
     analysis->options = options;
     analysis->report = report;
-    analysis->markers = marker_reader_new(options->start_prefix, options->end_prefix);
     analysis->row_policy =
         (RowPolicy){&analysis->pool, options->max_rows, options->by_label,
                     g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref)};
@@ -53,7 +51,7 @@ void report_free(Report *report)
     g_clear_pointer(&analysis->ranking, g_array_unref);
     g_ptr_array_unref(analysis->dropped_threads);
     g_ptr_array_unref(analysis->row_policy.label_tables);
-    marker_reader_free(analysis->markers);
+    g_clear_pointer(&analysis->reader, reader_free);
     pool_clear(&analysis->pool);
     g_free(analysis);
 
@@ -66,14 +64,17 @@ void report_free(Report *report)
 static gboolean replay_log(Analysis *analysis, const Source *source, GError **error)
 {
     const AnalysisOptions *options = analysis->options;
-    g_autoptr(Feed) feed = feed_new(source, analysis->markers, error);
-    if (!feed)
+    analysis->reader =
+        reader_new(source, &(ReaderOptions){options->start_prefix, options->end_prefix}, error);
+    if (!analysis->reader)
         return FALSE;
-    for (FedBatch *batch; !analysis->error && (batch = feed_next(feed, &analysis->error));) {
-        windows_extend(analysis, batch->name_count);
-        replay_batch(analysis, &batch->events);
+    for (const EventBatch *batch;
+         !analysis->error && (batch = reader_next(analysis->reader, &analysis->error));) {
+        windows_extend(analysis, batch);
+        if (batch->count)
+            replay_batch(analysis, batch);
         if (options->progress)
-            options->progress(batch->events.bytes_read, source->size_bytes);
+            options->progress(batch->done_bytes, batch->total_bytes);
         if (options->observer.may_go_on && !analysis->error)
             options->observer.may_go_on(options->observer.data, &analysis->error);
     }
@@ -83,7 +84,7 @@ static gboolean replay_log(Analysis *analysis, const Source *source, GError **er
         g_propagate_error(error, g_steal_pointer(&analysis->error));
         return FALSE;
     }
-    feed_take_info(feed, &analysis->report->log);
+    log_info_copy(&analysis->report->log, reader_info(analysis->reader));
     samples_begin_observing(analysis);
     threads_finish_all(analysis);
     bounds_finish(analysis);

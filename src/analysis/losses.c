@@ -74,8 +74,14 @@ void losses_begin_segment(Analysis *analysis, const Event *event)
         end_segment(analysis, event->detail & SEGMENT_NEW_RUN);
     else
         (void)FAIL(&analysis->error, INPUT, "it joins the logs of a stock and a patched GHC");
-    analysis->is_lossy = (event->detail & SEGMENT_LOSSY) != 0;
     analysis->report->has_threads |= (event->detail & SEGMENT_SCHEDULED) != 0;
+    analysis->is_lossy = analysis->has_missed_events = FALSE;
+    analysis->present_capabilities = 0;
+}
+
+void losses_expect(Analysis *analysis, const Event *event)
+{
+    analysis->is_lossy = TRUE;
     analysis->present_capabilities = (guint)event->value;
-    analysis->has_missed_events = analysis->is_lossy && event->value == 0;
+    analysis->has_missed_events |= event->value == 0;
 }

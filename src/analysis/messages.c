@@ -20,14 +20,13 @@ static inline MessageState *message_state(Capability *capability)
 /* All that tells a marker from another, but for its id. */
 static inline guint64 identity_of(const Event *marker)
 {
-    return marker->head & ~event_head(0, G_MAXUINT16, 0, 0);
+    return (guint64)marker->name << 16 | (guint64)marker->kind << 8 | marker->detail;
 }
 
 /* GHC logs its passes through both channels, one right after the other. */
 static inline gboolean is_repeat(const MessageState *state, const Event *marker)
 {
-    return (identity_of(marker) ^ state->last_marker) ==
-               event_head(0, 0, 0, CHANNEL_EVENT ^ CHANNEL_MARKER) &&
+    return (identity_of(marker) ^ state->last_marker) == (CHANNEL_EVENT ^ CHANNEL_MARKER) &&
            marker->value == state->last_marker_id;
 }
 
@@ -70,13 +69,13 @@ static inline Thread *plain_writer(const Analysis *analysis, const Event *marker
 
 Event *messages_start(Replay *replay, Analysis *analysis, Event *event)
 {
-    const guint64 start_to_end = event_head(0, 0, EVENT_START ^ EVENT_END, 0);
     Thread *writer = plain_writer(analysis, event);
     if (G_UNLIKELY(!writer)) {
         take_any_marker(replay, event);
         return event;
     }
-    if (event + 1 < replay->end && (event[1].head ^ event->head) == start_to_end &&
+    if (event + 1 < replay->end && event[1].kind == EVENT_END && event[1].name == event->name &&
+        event[1].stream == event->stream && event[1].detail == event->detail &&
         pairing_try_pair(analysis, writer, event, event + 1))
         event++;
     else

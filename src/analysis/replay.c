@@ -104,6 +104,9 @@ G_GNUC_NO_INLINE static void replay_rare(Replay *replay, const Event *event)
     case EVENT_SEGMENT:
         losses_begin_segment(analysis, event);
         break;
+    case EVENT_LOSSY:
+        losses_expect(analysis, event);
+        break;
     case EVENT_LABEL:
         thread_label(analysis, event, text);
         break;
@@ -171,9 +174,9 @@ G_GNUC_NO_INLINE __attribute__((flatten)) static Event *replay_until(Replay *rep
     return event;
 }
 
-void replay_batch(Analysis *analysis, EventBatch *batch)
+void replay_batch(Analysis *analysis, const EventBatch *batch)
 {
-    Replay replay = {analysis, batch->events + batch->count, batch->text->str, 2 * batch->count};
+    Replay replay = {analysis, batch->events + batch->count, batch->text, 2 * batch->count};
     gssize stride = analysis->window_count > MANY_WINDOWS ? PREFETCH_STRIDE : G_MAXSSIZE;
     for (Event *event = batch->events; event < replay.end;) {
         prefetch_windows(&replay, event);

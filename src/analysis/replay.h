@@ -12,4 +12,4 @@ typedef struct {
 } Replay;
 
 /* May reorder events of equal time. A fault is left in Analysis.error. */
-void replay_batch(Analysis *analysis, EventBatch *batch);
+void replay_batch(Analysis *analysis, const EventBatch *batch);

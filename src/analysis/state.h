@@ -10,7 +10,8 @@
 #include "base/chain.h"
 #include "base/idmap.h"
 #include "distribution.h"
-#include "markers.h"
+#include "evstats/analysis.h"
+#include "evstats/reader.h"
 #include "rows.h"
 #include "thread_table.h"
 
@@ -146,6 +147,7 @@ struct Window {
     guint64 unclosed, unopened;
     RowSet rows;
     RowSet *concurrent_rows;
+    const Name *logged_name;
     const char *name; /* NULL until window_name(), or the summary */
 };
 
@@ -288,8 +290,8 @@ struct Analysis {
     const AnalysisOptions *options;
     RowPolicy row_policy;
     Report *report;
-    MarkerReader *markers;
-    GError *error; /* ends the replay after the present batch */
+    Reader *reader; /* owns the windows' names */
+    GError *error;  /* ends the replay after the present batch */
 
     gboolean is_untimed;
     gboolean has_counted_cpu;   /* else it is the scheduler's */

@@ -206,7 +206,7 @@ static void warn_of_pairing(Analysis *analysis)
 
 static void warn_of_no_windows(Analysis *analysis)
 {
-    MarkerReader *markers = analysis->markers;
+    LogInfo *markers = &analysis->report->log;
     g_autofree char *examples = list_strings(markers->examples, g_strv_length(markers->examples));
     if (analysis->report->log.is_of_compiler)
         warn(analysis, "no_windows",

@@ -13,7 +13,7 @@ gboolean globs_match(char **globs, const char *text)
 const char *window_name(Analysis *analysis, Window *window)
 {
     if (G_UNLIKELY(!window->name)) {
-        const Name *name = names_get(&analysis->markers->names, window->id);
+        const Name *name = window->logged_name;
         g_autofree char *repaired = repair_text(name->bytes, name->length);
         gsize size = repaired ? strlen(repaired) + 1 : 0;
         window->name =
@@ -22,15 +22,16 @@ const char *window_name(Analysis *analysis, Window *window)
     return window->name;
 }
 
-void windows_extend(Analysis *analysis, guint32 count)
+void windows_extend(Analysis *analysis, const EventBatch *batch)
 {
     char **globs = analysis->options->filters.window_globs;
-    for (; analysis->window_count < count; analysis->window_count++) {
+    for (; analysis->window_count < batch->name_count; analysis->window_count++) {
         POOL_MAKE_ROOM(&analysis->pool, analysis->windows, analysis->window_count,
                        analysis->window_capacity);
         Window *window = analysis->windows[analysis->window_count] =
             pool_keep(&analysis->pool, sizeof(Window));
         window->id = analysis->window_count;
+        window->logged_name = batch->new_names[window->id - batch->first_new_name];
         window->is_selected = !globs || globs_match(globs, window_name(analysis, window));
     }
 }

@@ -17,7 +17,7 @@ static inline gboolean window_is_in_doubt(const Window *window)
 }
 
 /* Makes the windows of all names below `count`. */
-void windows_extend(Analysis *analysis, guint32 count);
+void windows_extend(Analysis *analysis, const EventBatch *batch);
 
 const char *window_name(Analysis *analysis, Window *window);
 

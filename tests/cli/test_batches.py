@@ -4,7 +4,7 @@ import random
 import pytest
 
 import synth
-from harness import report, samples
+from harness import DATA, report, samples
 from model import Program
 
 BATCH_EVENTS = 8192
@@ -44,6 +44,14 @@ def test_same_figures_wherever_batches_end(tmp_path, seed, first_step):
             log = save(tmp_path / "log", seed, first_step, filler_events, filler_bytes)
             assert (log.stat().st_size > SMALL_LOG_BYTES) == bool(filler_bytes)
             assert figures(log) == expected, f"{filler_events} events, {filler_bytes} bytes"
+
+
+@pytest.mark.parametrize("log", [*sorted(DATA.glob("*/*flush.eventlog")),
+                                 DATA / "causes" / "late.eventlog",
+                                 DATA / "patched" / "workers-n2.eventlog"],
+                         ids=lambda log: log.stem)
+def test_real_log_is_the_same_through_a_pipe(log):
+    assert report("-", input=log.read_bytes()) == report(log)
 
 
 def test_second_thread_fills_all_its_batches_many_times(tmp_path):

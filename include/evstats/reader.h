@@ -1,0 +1,32 @@
+/*
+ * A log's bytes to events in time order, as the bytes arrive.
+ *
+ * The events depend on the bytes alone: not on the pieces in which those came, on file against
+ * pipe, or on the timing of the second thread that is hidden here. Damage is no error: reading
+ * resumes at the next block, EVENT_LOST tells of the loss, and LogInfo sums it up.
+ */
+#pragma once
+
+#include "evstats/events.h"
+#include "evstats/source.h"
+
+typedef struct {
+    const char *start_prefix; /* NULL for the usual spellings */
+    const char *end_prefix;
+} ReaderOptions;
+
+typedef struct Reader Reader;
+
+/* Fails unless the source begins with a whole header. The source and the options' strings must
+ * last until reader_next() has given NULL, or the reader is freed. A live source has one reader. */
+Reader *reader_new(const Source *source, const ReaderOptions *options, GError **error);
+
+/* The next batch, which lasts until the next call; NULL at the end, and after an error. On a live
+ * source it waits. The last batch has the final LogInfo. */
+const EventBatch *reader_next(Reader *reader, GError **error);
+
+/* The LogInfo of the batch that was given last; it stays after the end. */
+const LogInfo *reader_info(const Reader *reader);
+
+void reader_free(Reader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, reader_free)

@@ -1,0 +1,266 @@
+#include "markers.h"
+
+#include "base/idmap.h"
+#include "evstats/error.h"
+
+#define MAX_KNOWN_BYTES (2 * sizeof(Words))
+#define EXAMPLE_BYTES 60
+#define EXAMPLES_AMONG_FIRST 1000
+
+/* opentelemetry-haskell's binary form: "OT", version, kind, a little-endian id, the name. */
+#define BINARY_SPAN_MAGIC "OT\003"
+#define BINARY_SPAN_HEAD_BYTES 12
+enum {
+    BINARY_SPAN_BEGIN = 1,
+    BINARY_SPAN_END = 2
+};
+
+static const struct {
+    const char *prefix;
+    guint8 kind;
+    IdRule id_rule;
+} usual_spellings[MAX_SPELLINGS] = {
+    {"START:", EVENT_START, ID_NONE},
+    {"END:", EVENT_END, ID_NONE},
+    {"STOP:", EVENT_END, ID_NONE},
+    {"START ", EVENT_START, ID_OPTIONAL},
+    {"STOP ", EVENT_END, ID_OPTIONAL},
+    {"END ", EVENT_END, ID_OPTIONAL},
+    {"GHC:started:", EVENT_START, ID_NONE},
+    {"GHC:finished:", EVENT_END, ID_NONE},
+    {"ot2 begin span ", EVENT_START, ID_SPAN},
+    {"ot2 end span ", EVENT_END, ID_SPAN},
+};
+
+static void add_spelling(MarkerReader *reader, const char *prefix, guint8 kind, IdRule id_rule)
+{
+    Spelling spelling = {prefix, strlen(prefix), .kind = kind, .id_rule = id_rule};
+    memcpy(&spelling.head, prefix, MIN(spelling.length, sizeof spelling.head));
+    memset(&spelling.head_mask, 0xff, MIN(spelling.length, sizeof spelling.head));
+
+    /* Where one prefix begins another, the longer has to be tried first. */
+    guint place = 0;
+    while (place < reader->spelling_count &&
+           !g_str_has_prefix(prefix, reader->spellings[place].prefix))
+        place++;
+    memmove(&reader->spellings[place + 1], &reader->spellings[place],
+            (reader->spelling_count++ - place) * sizeof spelling);
+    reader->spellings[place] = spelling;
+}
+
+MarkerReader *marker_reader_new(const ReaderOptions *options, LogInfo *info)
+{
+    MarkerReader *reader = g_new0(MarkerReader, 1);
+    reader->info = info;
+    names_init(&reader->names);
+    const char *own_prefixes[] = {options->start_prefix, options->end_prefix};
+    for (guint8 side = 0; side < 2; side++)
+        if (own_prefixes[side])
+            add_spelling(reader, own_prefixes[side], EVENT_START + side,
+                         g_str_has_suffix(own_prefixes[side], " ") ? ID_OPTIONAL : ID_NONE);
+    for (guint i = 0; i < MAX_SPELLINGS; i++)
+        if (!own_prefixes[usual_spellings[i].kind - EVENT_START])
+            add_spelling(reader, usual_spellings[i].prefix, usual_spellings[i].kind,
+                         usual_spellings[i].id_rule);
+    return reader;
+}
+
+typedef struct {
+    const guint8 *start;
+    const guint8 *end;
+} Text;
+
+static inline gboolean is_space(guint8 byte)
+{
+    return G_UNLIKELY(byte <= ' ') && g_ascii_isspace(byte);
+}
+
+static inline Text trim(Text text)
+{
+    while (is_space(*text.start) && text.start < text.end)
+        text.start++;
+    while (is_space(text.end[-1]) && text.start < text.end)
+        text.end--;
+    return text;
+}
+
+/* Takes a leading number that stands apart from the rest. */
+static gboolean take_id(Text *text, IdRule rule, Event *event)
+{
+    const guint8 *next = text->start;
+    guint64 id = 0;
+    for (; next < text->end && g_ascii_isdigit(*next); next++)
+        if (!g_uint64_checked_mul(&id, id, 10) || !g_uint64_checked_add(&id, id, *next - 48U))
+            return FALSE;
+    if (next == text->start || (next < text->end ? !is_space(*next) : rule != ID_SPAN))
+        return FALSE;
+    *text = trim((Text){next, text->end});
+    event->id = id;
+    event->detail |= MARKER_HAS_ID | (rule == ID_SPAN ? MARKER_IS_SPAN : 0);
+    return TRUE;
+}
+
+static gboolean parse_binary(Text *text, Event *event)
+{
+    const guint8 *bytes = text->start;
+    if (text->end - bytes < BINARY_SPAN_HEAD_BYTES || memcmp(bytes, BINARY_SPAN_MAGIC, 3) != 0 ||
+        (bytes[3] != BINARY_SPAN_BEGIN && bytes[3] != BINARY_SPAN_END))
+        return FALSE;
+    event->id = GUINT64_FROM_LE(load_word(bytes + 4));
+    event->kind = bytes[3] == BINARY_SPAN_BEGIN ? EVENT_START : EVENT_END;
+    event->detail |= MARKER_HAS_ID | MARKER_IS_SPAN;
+    *text = trim((Text){bytes + BINARY_SPAN_HEAD_BYTES, text->end});
+    return TRUE;
+}
+
+/* If the text is a marker, makes the event one, and narrows the text to its name. */
+static inline gboolean parse(const MarkerReader *reader, Text *text, Event *event)
+{
+    if (G_UNLIKELY(event->detail == CHANNEL_BINARY))
+        return parse_binary(text, event);
+
+    guint64 head = load_word(text->start);
+    const Spelling *end = reader->spellings + reader->spelling_count;
+    for (const Spelling *spelling = reader->spellings; spelling < end; spelling++) {
+        if ((head & spelling->head_mask) != spelling->head ||
+            (gsize)(text->end - text->start) < spelling->length ||
+            (spelling->length > sizeof head &&
+             memcmp(text->start, spelling->prefix, spelling->length) != 0))
+            continue;
+        *text = trim((Text){text->start + spelling->length, text->end});
+        if (spelling->id_rule != ID_NONE && !take_id(text, spelling->id_rule, event) &&
+            spelling->id_rule == ID_SPAN)
+            return FALSE;
+        event->kind = spelling->kind;
+        return TRUE;
+    }
+    return FALSE;
+}
+
+G_GNUC_NO_INLINE static void keep_example(MarkerReader *reader, const Message *message)
+{
+    guint count = g_strv_length(reader->info->examples);
+    if (count == MAX_EXAMPLES)
+        return;
+    g_autofree char *example =
+        g_utf8_make_valid((const char *)message->text, (gssize)MIN(message->length, EXAMPLE_BYTES));
+    if (!g_strv_contains((const char *const *)reader->info->examples, example))
+        reader->info->examples[count] = g_steal_pointer(&example);
+}
+
+static inline Words load_words(const guint8 *bytes)
+{
+    Words words;
+    memcpy(&words, bytes, sizeof words);
+    return words;
+}
+
+static inline gboolean is_memorable(const Message *message)
+{
+    return message->length <= MAX_KNOWN_BYTES && message->event->detail != CHANNEL_BINARY;
+}
+
+/* The message's slot among the known markers, or the free one for it. It must not be too long. */
+G_ALWAYS_INLINE static inline KnownMarker *look_up(MarkerReader *reader, const Message *message,
+                                                   Words *words)
+{
+    static const guint64 ones_then_zeros[8] = {G_MAXUINT64, G_MAXUINT64, G_MAXUINT64, G_MAXUINT64};
+    const guint8 *mask = (const guint8 *)ones_then_zeros + MAX_KNOWN_BYTES - message->length;
+    words[0] = load_words(message->text) & load_words(mask);
+    words[1] = load_words(message->text + sizeof(Words)) & load_words(mask + sizeof(Words));
+    Words sum = words[0] + words[1];
+    gsize place = (sum[0] * GOLDEN_RATIO + sum[1]) * GOLDEN_RATIO >> (64 - KNOWN_MARKER_BITS);
+    for (;; place = (place + 1) % G_N_ELEMENTS(reader->known)) {
+        KnownMarker *slot = &reader->known[place];
+        Words difference = (slot->words[0] ^ words[0]) | (slot->words[1] ^ words[1]);
+        if (G_LIKELY(!(difference[0] | difference[1] | (slot->length ^ message->length))) ||
+            !slot->kind)
+            return slot;
+    }
+}
+
+static gboolean has_room_to_remember(const MarkerReader *reader)
+{
+    return reader->known_count < G_N_ELEMENTS(reader->known) / 4;
+}
+
+static void remember(MarkerReader *reader, const Message *message)
+{
+    KnownMarker marker = {
+        .length = message->length, .name = message->event->name, .kind = message->event->kind};
+    KnownMarker *slot = look_up(reader, message, marker.words);
+    reader->known_count += !slot->kind;
+    *slot = marker;
+}
+
+/* GHC follows each marker of a pass with a reading of its thread's allocation counter. */
+static gboolean read_alloc_counter(const Message *message)
+{
+    static const char prefix[] = "GHC:allocs:";
+    char digits[sizeof "-9223372036854775808"];
+    gsize digit_count = message->length - strlen(prefix);
+    gint64 counter;
+    if (digit_count >= sizeof digits || memcmp(message->text, prefix, strlen(prefix)) != 0)
+        return FALSE;
+    memcpy(digits, message->text + strlen(prefix), digit_count);
+    digits[digit_count] = '\0';
+    if (!g_ascii_string_to_signed(digits, 10, G_MININT64, G_MAXINT64, &counter, NULL))
+        return FALSE;
+    message->event->kind = EVENT_ALLOC_COUNTER;
+    message->event->value = (guint64)counter;
+    return TRUE;
+}
+
+/* Returns whether the message is a marker with a name, for which *query is then prepared. */
+G_GNUC_NO_INLINE static gboolean read_unknown(MarkerReader *reader, const Message *message,
+                                              NameQuery *query)
+{
+    Event *event = message->event;
+    Text text = {message->text, message->text + message->length};
+    if (!parse(reader, &text, event)) {
+        if (!read_alloc_counter(message) && reader->info->other_messages++ < EXAMPLES_AMONG_FIRST)
+            keep_example(reader, message);
+        return FALSE;
+    }
+    event->name = NO_NAME;
+    if (event->detail & MARKER_IS_SPAN && event->kind == EVENT_END)
+        return FALSE;
+    names_prepare(&reader->names, query, text.start, (gsize)(text.end - text.start));
+    return TRUE;
+}
+
+gboolean marker_reader_read(MarkerReader *reader, const Message *messages, gsize count,
+                            GError **error)
+{
+    gsize named = 0;
+    /* Among far more names than it holds, the table of known markers only costs time. */
+    gboolean tries_known = reader->names.count < 2 * G_N_ELEMENTS(reader->known);
+    for (const Message *message = messages; message < messages + count; message++) {
+        Words words[2];
+        const KnownMarker *known =
+            G_LIKELY(tries_known && is_memorable(message)) ? look_up(reader, message, words) : NULL;
+        if (G_LIKELY(known && known->kind)) {
+            message->event->name = known->name;
+            message->event->kind = known->kind;
+        } else if (read_unknown(reader, message, &reader->queries[named])) {
+            reader->named[named++] = message;
+        }
+    }
+    for (gsize i = 0; i < named; i++) {
+        Event *event = reader->named[i]->event;
+        event->name = names_intern(&reader->names, &reader->queries[i]);
+        if (event->name == NO_NAME)
+            return FAIL(error, LIMIT, "it is past the limit of %d distinct window names",
+                        MAX_WINDOW_NAMES);
+        if (!(event->detail & MARKER_HAS_ID) && has_room_to_remember(reader) &&
+            is_memorable(reader->named[i]))
+            remember(reader, reader->named[i]);
+    }
+    return TRUE;
+}
+
+void marker_reader_free(MarkerReader *reader)
+{
+    names_clear(&reader->names);
+    g_free(reader);
+}

@@ -1,0 +1,269 @@
+#include "merge.h"
+
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
+
+#define MAX_BATCH_TEXT_BYTES (1 << 20)
+
+/* Time above stream number, so that one comparison orders two heads. */
+typedef unsigned __int128 Rank;
+
+typedef struct {
+    Rank rank;
+    Cursor *cursor;
+} Head;
+
+struct Merge {
+    CursorContext *context;
+    GPtrArray *cursors; /* by rising stream number, as the streams are */
+    Head *heads; /* a heap, oldest first; the two places after the last always rank highest */
+    guint head_count;
+
+    /* The patched dialect's slices have no time of their own, so a cursor is parked when it
+     * comes to a thread that has not yet migrated to its capability. */
+    GHashTable *homes; /* tid to its stream plus one; NULL where times suffice */
+    GPtrArray *parked;
+};
+
+static const Head no_head = {.rank = ~(Rank)0};
+
+static inline Rank rank_of(const Event *event)
+{
+    return (Rank)event->time_ns << 64 | event->stream;
+}
+
+static void push_head(Merge *merge, Cursor *cursor)
+{
+    Head head = {rank_of(cursor->next), cursor};
+    guint place = merge->head_count++;
+    for (; place > 0 && head.rank < merge->heads[(place - 1) / 2].rank; place = (place - 1) / 2)
+        merge->heads[place] = merge->heads[(place - 1) / 2];
+    merge->heads[place] = head;
+}
+
+static inline void replace_oldest(Merge *merge, Head head)
+{
+    Head *heads = merge->heads;
+    guint place = 0;
+    for (guint child = 1; child < merge->head_count; child = 2 * place + 1) {
+        child += heads[child + 1].rank < heads[child].rank;
+        if (head.rank < heads[child].rank)
+            break;
+        heads[place] = heads[child];
+        place = child;
+    }
+    heads[place] = head;
+}
+
+static void remove_oldest(Merge *merge)
+{
+    Head last = merge->heads[--merge->head_count];
+    merge->heads[merge->head_count] = no_head;
+    if (merge->head_count > 0)
+        replace_oldest(merge, last);
+}
+
+static void set_home(Merge *merge, guint32 tid, guint64 stream)
+{
+    g_hash_table_insert(merge->homes, GUINT_TO_POINTER(tid), GSIZE_TO_POINTER(stream + 1));
+}
+
+static void note_move(Merge *merge, const Event *event)
+{
+    if (event->kind == EVENT_CREATE || event->kind == EVENT_MIGRATE)
+        set_home(merge, event->tid, event->kind == EVENT_CREATE ? event->stream : event->value);
+}
+
+static gboolean is_at_home(const Merge *merge, const Event *run)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(merge->homes, GUINT_TO_POINTER(run->tid))) ==
+           run->stream + 1U;
+}
+
+/* If nothing else is left, the MIGRATE that a cursor waits for was lost. */
+static void unpark(Merge *merge)
+{
+    for (guint i = 0; i < merge->parked->len; i++) {
+        Cursor *cursor = g_ptr_array_index(merge->parked, i);
+        if (merge->head_count == 0)
+            set_home(merge, cursor->next->tid, cursor->next->stream);
+        if (is_at_home(merge, cursor->next)) {
+            push_head(merge, g_ptr_array_remove_index(merge->parked, i));
+            return;
+        }
+    }
+}
+
+/* How far the cursor may go before another has to be considered: up to a thread that is not at
+ * home, or just past a thread's move. */
+static Event *find_barrier(const Merge *merge, const Cursor *cursor, Rank rival)
+{
+    Event *event = cursor->next;
+    for (; event < cursor->end && rank_of(event) < rival; event++) {
+        if (event->kind == EVENT_RUN && !is_at_home(merge, event))
+            break;
+        if (event->kind == EVENT_CREATE || event->kind == EVENT_MIGRATE)
+            return event + 1;
+    }
+    return event;
+}
+
+/* Moves the texts of the events up to last_ns to the batch. */
+static void copy_texts(const Cursor *cursor, const Event *end, guint64 last_ns, GString *texts)
+{
+    for (Event *event = cursor->next; event < end && event->time_ns <= last_ns; event++) {
+        if (event->kind >= EVENT_LABEL) {
+            const guint8 *text = cursor->decoder.text_base + event->text.offset;
+            event->text.offset = (guint32)texts->len;
+            g_string_append_len(texts, (const char *)text, event->text.length);
+        }
+    }
+}
+
+/* Another core reads the batch, and taking its lines back from that core's cache can take longer
+ * than the merge itself. So events go straight to memory. */
+static inline void send_event(Event *to, const Event *event)
+{
+#ifdef __x86_64__
+    _mm_stream_si64((long long *)&to->time_ns, (long long)event->time_ns);
+    _mm_stream_si64((long long *)&to->value, (long long)event->value);
+    _mm_stream_si64((long long *)&to->tid, (long long)load_word(&event->tid));
+#else
+    *to = *event;
+#endif
+}
+
+/* Such stores are not ordered with the others. */
+static inline void finish_sending(void)
+{
+#ifdef __x86_64__
+    _mm_sfence();
+#endif
+}
+
+/* Copies the cursor's events before `end`, for as long as they come before the rival's. The first
+ * does. */
+static inline void take_run(Cursor *cursor, const Event *end, Rank rival, Merged *merged)
+{
+    guint64 last_ns = (guint64)(rival >> 64) - (cursor->decoder.stream > (guint64)rival);
+    if (G_UNLIKELY(cursor->decoder.has_text))
+        copy_texts(cursor, end, last_ns, merged->text);
+    Event *event = cursor->next;
+    Event *first = merged->events + merged->count;
+    Event *out = first;
+    do
+        send_event(out++, event++);
+    while (event < end && event->time_ns <= last_ns);
+    cursor->next = event;
+    merged->count += (gsize)(out - first);
+}
+
+static gsize room_in(const Merged *merged, const Event *next)
+{
+    if (merged->text->len >= MAX_BATCH_TEXT_BYTES)
+        return 0;
+    if (merged->count < BATCH_EVENTS)
+        return BATCH_EVENTS - merged->count;
+    return merged->count < BATCH_EVENTS + MAX_TIE &&
+           merged->events[merged->count - 1].time_ns == next->time_ns;
+}
+
+gboolean merge_fill(Merge *merge, guint64 until_ns, Merged *merged, GError **error)
+{
+    Rank limit = (Rank)until_ns << 64;
+    while (merge->heads[0].rank < limit) {
+        Cursor *cursor = merge->heads[0].cursor;
+        Rank rival = MIN(merge->heads[1].rank, merge->heads[2].rank);
+        rival = MIN(rival, limit - 1);
+        gsize room = room_in(merged, cursor->next);
+        if (room == 0)
+            break;
+
+        const Event *end = merge->homes ? find_barrier(merge, cursor, rival) : cursor->end;
+        if (end == cursor->next) {
+            remove_oldest(merge);
+            g_ptr_array_add(merge->parked, cursor);
+            unpark(merge);
+            continue;
+        }
+        take_run(cursor, cursor->next + MIN(room, (gsize)(end - cursor->next)), rival, merged);
+        if (merge->homes)
+            note_move(merge, cursor->next - 1);
+        if (cursor->next == cursor->end && !cursor_refill(cursor, error))
+            return FALSE;
+        if (cursor->next == cursor->end)
+            remove_oldest(merge);
+        else
+            replace_oldest(merge, (Head){rank_of(cursor->next), cursor});
+
+        if (merge->homes)
+            unpark(merge);
+    }
+    finish_sending();
+    return TRUE;
+}
+
+Merge *merge_new(CursorContext *context)
+{
+    Merge *merge = g_new0(Merge, 1);
+    merge->context = context;
+    merge->cursors = g_ptr_array_new_with_free_func((GDestroyNotify)cursor_free);
+    merge->parked = g_ptr_array_new();
+    merge->heads = g_new(Head, 3);
+    merge->heads[0] = merge->heads[1] = merge->heads[2] = no_head;
+    return merge;
+}
+
+static void add_cursor(Merge *merge, guint index, Stream *stream)
+{
+    g_ptr_array_insert(merge->cursors, (gint)index, cursor_new(merge->context, stream));
+    merge->heads = g_renew(Head, merge->heads, merge->cursors->len + 3);
+    merge->heads[merge->cursors->len + 2] = no_head;
+}
+
+gboolean merge_resume(Merge *merge, GError **error)
+{
+    const Streams *streams = merge->context->streams;
+    if (streams->header->first_counter_id && !merge->homes &&
+        streams->all->len > 1U + (streams->by_number[PROCESS_STREAM] != NULL))
+        merge->homes = g_hash_table_new(NULL, NULL);
+
+    for (guint i = 0; i < streams->all->len; i++) {
+        Stream *stream = g_ptr_array_index(streams->all, i);
+        if (i == merge->cursors->len || ((Cursor *)merge->cursors->pdata[i])->stream != stream)
+            add_cursor(merge, i, stream);
+        Cursor *cursor = g_ptr_array_index(merge->cursors, i);
+        if (cursor->next != cursor->end)
+            continue;
+        if (!cursor_refill(cursor, error))
+            return FALSE;
+        if (cursor->next != cursor->end)
+            push_head(merge, cursor);
+    }
+    return TRUE;
+}
+
+guint64 merge_next_ns(const Merge *merge)
+{
+    return (guint64)(merge->heads[0].rank >> 64);
+}
+
+guint64 merge_last_ns(const Merge *merge, gboolean with_losses)
+{
+    guint64 last_ns = 0;
+    for (guint i = 0; i < merge->cursors->len; i++) {
+        const Cursor *cursor = g_ptr_array_index(merge->cursors, i);
+        last_ns = MAX(last_ns, with_losses ? cursor->decoder.last_ns : cursor->last_event_ns);
+    }
+    return last_ns;
+}
+
+void merge_free(Merge *merge)
+{
+    g_ptr_array_unref(merge->cursors);
+    g_ptr_array_unref(merge->parked);
+    g_clear_pointer(&merge->homes, g_hash_table_unref);
+    g_free(merge->heads);
+    g_free(merge);
+}

@@ -1,0 +1,11 @@
+core_sources += files(
+  'batcher.c',
+  'cursor.c',
+  'decoder.c',
+  'markers.c',
+  'merge.c',
+  'names.c',
+  'patched.c',
+  'probe.c',
+  'reader.c',
+)

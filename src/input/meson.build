@@ -1,0 +1,12 @@
+core_sources += files(
+  'framer.c',
+  'header.c',
+  'inflow.c',
+  'log_info.c',
+  'records.c',
+  'source.c',
+  'spool.c',
+  'streams.c',
+  'unpack.c',
+  'view.c',
+)
