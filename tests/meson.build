@@ -30,6 +30,8 @@ foreach name : ['log', 'report']
   endif
 endforeach
 
+executable('replay_gate', 'bench/replay_gate.c', dependencies: core, build_by_default: false)
+
 pytest = find_program('pytest-3', 'pytest', required: false, disabler: true)
 foreach name : run_command(list_tests, here / 'cli', check: true).stdout().split()
   test(

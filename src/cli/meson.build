@@ -12,4 +12,5 @@ cli_sources = files(
   'scratch.c',
   'sides.c',
   'terminal.c',
+  'turns.c',
 )

@@ -13,27 +13,41 @@ typedef struct {
     const Output *output;
     GPtrArray *logs; /* of Run, as is `reports` */
     GPtrArray *reports;
-} Side;
+} Loader;
 
-static gboolean load_log(Side *side, const Source *source, const char *path, GError **error)
+static Run *read_run(const Source *source, const AnalysisOptions *analysis, const char *name,
+                     GError **error)
 {
-    g_autoptr(Report) report = read_log(source, side->analysis, error);
+    g_autoptr(Report) report = read_log(source, analysis, error);
     if (!report)
-        return FALSE;
-    for (guint i = 0; i < report->warnings->len; i++) {
-        const Warning *warning = &g_array_index(report->warnings, Warning, i);
+        return NULL;
+    /* These may leave nothing to compare, and so no comparison to show them in. */
+    for (guint i = 0; i < report->warnings->len; i++)
         if (!report->is_complete || !report->window_count)
-            print_warning(input_name(path), warning->message);
-    }
-    g_autoptr(json_t) json = render_json_summary(report);
-    Run *run = run_from_json(json, error);
+            print_warning(name, g_array_index(report->warnings, Warning, i).message);
+    return run_from_report(report);
+}
+
+Run *run_load(const char *path, const char *name, const AnalysisOptions *analysis, GError **error)
+{
+    g_autoptr(Source) source = source_open(path, analysis->progress, error);
+    Run *run = source ? read_run(source, analysis, name, error) : NULL;
+    if (!run)
+        g_prefix_error(error, "%s: ", name);
+    return run;
+}
+
+static gboolean load_log(Loader *side, const Source *source, const char *path, GError **error)
+{
+    Run *run = read_run(source, side->analysis, input_name(path), error);
     if (run)
         g_ptr_array_add(side->logs, run);
     return run != NULL;
 }
 
 /* A file in a folder that makes no claim to be a report is passed over. */
-static gboolean load_report(Side *side, const Source *source, gboolean is_optional, GError **error)
+static gboolean load_report(Loader *side, const Source *source, gboolean is_optional,
+                            GError **error)
 {
     gsize length = MIN(source->size_bytes, MAX_STORED_REPORT_BYTES);
     gsize head_bytes = is_optional && length < source->size_bytes ? 4096 : length;
@@ -56,7 +70,7 @@ static gboolean load_report(Side *side, const Source *source, gboolean is_option
     return run != NULL;
 }
 
-static gboolean load_file(Side *side, const char *path, gboolean is_optional, GError **error)
+static gboolean load_file(Loader *side, const char *path, gboolean is_optional, GError **error)
 {
     guint earlier_runs = side->logs->len + side->reports->len;
     g_autoptr(GError) fault = NULL;
@@ -84,7 +98,7 @@ static int by_name(gconstpointer a, gconstpointer b)
 }
 
 /* A file that is named like a log has to be one: else a failed run would go unnoticed. */
-static gboolean load_folder(Side *side, const char *folder, GError **error)
+static gboolean load_folder(Loader *side, const char *folder, GError **error)
 {
     g_autoptr(GDir) entries = g_dir_open(folder, 0, error);
     if (!entries)
@@ -117,7 +131,7 @@ GPtrArray *side_load(const char *path, const AnalysisOptions *analysis, const Ou
 {
     g_autoptr(GPtrArray) logs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
     g_autoptr(GPtrArray) reports = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
-    Side side = {analysis, output, logs, reports};
+    Loader side = {analysis, output, logs, reports};
     if (!(g_file_test(path, G_FILE_TEST_IS_DIR) ? load_folder(&side, path, error)
                                                 : load_file(&side, path, FALSE, error)))
         return NULL;

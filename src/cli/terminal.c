@@ -50,6 +50,15 @@ ProgressFunc progress_bar(void)
     return is_capable_terminal(stderr) ? draw_bar : NULL;
 }
 
+void show_status(const char *status)
+{
+    erase_bar();
+    if (status && is_capable_terminal(stderr)) {
+        fputs(status, stderr);
+        is_bar_shown = TRUE;
+    }
+}
+
 gboolean wants_colour(FILE *out)
 {
     const char *refusal = g_getenv("NO_COLOR");

@@ -12,4 +12,7 @@ void print_warning(const char *about, const char *message);
 /* Draws a bar once the work has taken a second; NULL unless standard error is a terminal. */
 ProgressFunc progress_bar(void);
 
+/* Shows what is going on, if standard error is a terminal, until the next message or NULL. */
+void show_status(const char *status);
+
 gboolean wants_colour(FILE *out);

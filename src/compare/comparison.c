@@ -1,169 +1,76 @@
-/* Lines up the two sides' windows and figures, and lists what cannot be lined up. */
+/* Takes each window of the two sides to its verdicts, and lists what cannot be compared. */
 #include "evstats/error.h"
-#include "verdict.h"
+#include "trials.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum {
-    BASE,
-    HEAD,
-    SIDE_COUNT
-};
+/* The chance, at most, that the tests of a comparison find a change where there is none. */
+#define FALSE_ALARM_RATE 0.05
+/* For runs made in turns, the last look gets this much, and the earlier ones as much together. */
+#define LAST_LOOK_FALSE_ALARM_RATE 0.005
 
-/* A window in those runs of each side that have samples of it. */
-typedef struct {
-    const char *name;
-    GPtrArray *sides[SIDE_COUNT]; /* of RunWindow */
-} Lineup;
-
-static void clear_trial(gpointer data)
+static void list_window(Comparison *comparison, const Lineup *lineup)
 {
-    Trial *trial = data;
-    g_array_unref(trial->base);
-    g_array_unref(trial->head);
-}
-
-static void skip(Comparison *comparison, const char *window, const char *metric, const char *reason)
-{
-    GArray *all = comparison->skipped;
-    Skipped skipped = {window, g_string_chunk_insert_const(comparison->strings, metric),
-                       g_string_chunk_insert_const(comparison->strings, reason)};
-    if (!all->len ||
-        memcmp(&g_array_index(all, Skipped, all->len - 1), &skipped, sizeof skipped) != 0)
-        g_array_append_val(all, skipped);
-}
-
-/* The metric's figure in the first run, if it is of one kind in all; else NULL, with a reason
- * unless no run has it. */
-static const RunFigure *common_figure(const Lineup *lineup, const char *metric, char **reason)
-{
-    const RunFigure *first = NULL;
-    gboolean is_lacking = FALSE;
-    for (guint side = 0; side < SIDE_COUNT; side++) {
-        for (guint i = 0; i < lineup->sides[side]->len; i++) {
-            const RunFigure *figure = run_window_figure(lineup->sides[side]->pdata[i], metric);
-            is_lacking |= !figure;
-            first = first ? first : figure;
-            if (figure && !g_str_equal(figure->source, first->source)) {
-                *reason =
-                    g_strdup_printf("its sources differ (%s, %s)", first->source, figure->source);
-                return NULL;
-            }
-        }
-    }
-    if (first && (is_lacking || first->is_range))
-        *reason = g_strdup(first->is_range ? "it is only a range; withWindow gives exact bytes"
-                                           : "not every run has it");
-    return *reason ? NULL : first;
-}
-
-/* NULL if a run does not know the statistic. */
-static GArray *collect(const GPtrArray *windows, const char *metric, Stat stat)
-{
-    g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(double));
-    for (guint i = 0; i < windows->len; i++) {
-        double value = run_window_figure(windows->pdata[i], metric)->stats[stat];
-        if (isnan(value))
-            return NULL;
-        g_array_append_val(values, value);
-    }
-    return g_steal_pointer(&values);
-}
-
-static void find_grown_cause(const Lineup *lineup, Result *result)
-{
-    for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        double means_ns[SIDE_COUNT] = {0};
-        for (guint side = 0; side < SIDE_COUNT; side++)
-            for (guint i = 0; i < lineup->sides[side]->len; i++)
-                means_ns[side] += ((RunWindow *)lineup->sides[side]->pdata[i])->cause_ns[cause] /
-                                  lineup->sides[side]->len;
-        if (means_ns[HEAD] - means_ns[BASE] > result->growth_ns) {
-            result->growth_ns = means_ns[HEAD] - means_ns[BASE];
-            result->grown_cause = cause;
-            result->has_grown_cause = TRUE;
-        }
-    }
-}
-
-/* Adds a trial, and a result that awaits its verdict, for each gate that the window allows. */
-static void add_trials(Comparison *comparison, const Lineup *lineup, const GArray *gates,
-                       GArray *trials)
-{
-    const Gate *last_tried = NULL;
-    for (guint i = 0; i < gates->len; i++) {
-        const Gate *gate = &g_array_index(gates, Gate, i);
-        g_autofree char *reason = NULL;
-        const RunFigure *figure = common_figure(lineup, gate->metric, &reason);
-        if (reason)
-            skip(comparison, lineup->name, gate->metric, reason);
-        if (!figure)
-            continue;
-        g_autoptr(GArray) base = collect(lineup->sides[BASE], gate->metric, gate->stat);
-        g_autoptr(GArray) head = collect(lineup->sides[HEAD], gate->metric, gate->stat);
-        if (!base || !head) {
-            skip(comparison, lineup->name, gate->name, "a run's log cannot support it");
-            continue;
-        }
-
-        gboolean has_primary = last_tried && g_str_equal(last_tried->metric, gate->metric);
-        Trial trial = {gate, !gate->is_secondary || !has_primary, g_steal_pointer(&base),
-                       g_steal_pointer(&head)};
-        Result result = {.window = lineup->name,
-                         .metric = g_string_chunk_insert_const(comparison->strings, gate->name),
-                         .source = figure->source,
-                         .unit = figure->unit};
-        if (g_str_equal(gate->metric, "wall"))
-            find_grown_cause(lineup, &result);
-        g_array_append_val(trials, trial);
-        g_array_append_val(comparison->results, result);
-        last_tried = gate;
-    }
-}
-
-static void add_window(Comparison *comparison, const char *name, const GPtrArray *const *sides,
-                       const GArray *gates, GArray *trials)
-{
-    g_autoptr(GPtrArray) base = g_ptr_array_new();
-    g_autoptr(GPtrArray) head = g_ptr_array_new();
-    Lineup lineup = {name, {base, head}};
     double counts[SIDE_COUNT] = {0};
-    for (guint side = 0; side < SIDE_COUNT; side++) {
-        for (guint i = 0; i < sides[side]->len; i++) {
-            RunWindow *window = g_hash_table_lookup(((Run *)sides[side]->pdata[i])->windows, name);
-            if (window) {
-                g_ptr_array_add(lineup.sides[side], window);
-                counts[side] += window->count;
-            }
-        }
-        counts[side] /= sides[side]->len;
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        for (guint i = 0; i < lineup->runs[side]->len; i++)
+            counts[side] += lineup->windows[side][i] ? lineup->windows[side][i]->count : 0;
+        counts[side] /= lineup->runs[side]->len;
     }
-    if (!base->len || !head->len) {
-        g_ptr_array_add(base->len ? comparison->missing : comparison->added, (gpointer)name);
+    CountChange change = {lineup->name, counts[SIDE_BASE], counts[SIDE_HEAD]};
+    if (change.base == change.head)
         return;
-    }
-    CountChange change = {name, counts[BASE], counts[HEAD]};
-    if (change.base != change.head)
+    if (change.base > 0 && change.head > 0)
         g_array_append_val(comparison->count_changes, change);
-    add_trials(comparison, &lineup, gates, trials);
+    else
+        g_ptr_array_add(change.base > 0 ? comparison->missing : comparison->added,
+                        (gpointer)lineup->name);
 }
 
-static GList *list_names(const GPtrArray *const *sides, char **globs)
+static int by_name(gconstpointer a, gconstpointer b)
 {
-    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint side = 0; side < SIDE_COUNT; side++) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static GPtrArray *list_names(const GPtrArray *const *sides, char **globs)
+{
+    GPtrArray *names = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (Side side = 0; side < SIDE_COUNT; side++) {
         for (guint i = 0; i < sides[side]->len; i++) {
             GHashTableIter windows;
             gpointer name;
             g_hash_table_iter_init(&windows, ((Run *)sides[side]->pdata[i])->windows);
             while (g_hash_table_iter_next(&windows, &name, NULL))
-                if (globs_match(globs, name))
-                    g_hash_table_add(names, name);
+                if (g_hash_table_add(seen, name) && globs_match(globs, name))
+                    g_ptr_array_add(names, name);
         }
     }
-    return g_list_sort(g_hash_table_get_keys(names), (GCompareFunc)strcmp);
+    g_ptr_array_sort(names, by_name);
+    return names;
+}
+
+const char *side_name(Side side)
+{
+    return side == SIDE_BASE ? "base" : "head";
+}
+
+/* Runs of one program say much the same, so the first that has a kind of warning speaks for all. */
+static void list_warnings(Comparison *comparison, Side side, const GPtrArray *runs)
+{
+    g_autoptr(GHashTable) speakers = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < runs->len; i++) {
+        Run *run = runs->pdata[i];
+        for (guint k = 0; k < run->warnings->len; k++) {
+            const RunWarning *warning = &g_array_index(run->warnings, RunWarning, k);
+            if (!g_hash_table_contains(speakers, warning->code))
+                g_hash_table_insert(speakers, (gpointer)warning->code, run);
+            SideWarning listed = {side, warning->code, warning->message};
+            if (g_hash_table_lookup(speakers, warning->code) == run)
+                g_array_append_val(comparison->warnings, listed);
+        }
+    }
 }
 
 /* A stored report no longer has its samples, so it cannot be filtered afterwards. */
@@ -171,7 +78,7 @@ static gboolean check_runs(Comparison *comparison, const GPtrArray *const *sides
                            const Filters *filters, GError **error)
 {
     g_autofree char *asked = describe_sample_filters(filters);
-    const char *wanted = *asked ? asked : ((Run *)sides[BASE]->pdata[0])->sample_filters;
+    const char *wanted = *asked ? asked : ((Run *)sides[SIDE_BASE]->pdata[0])->sample_filters;
     for (guint side = 0; side < SIDE_COUNT; side++) {
         for (guint i = 0; i < sides[side]->len; i++) {
             const Run *run = sides[side]->pdata[i];
@@ -197,21 +104,30 @@ static const char *reason_to_skip(const Comparison *comparison, const Gate *gate
     return "no window of both sides has it";
 }
 
-static gboolean check_coverage(const Comparison *comparison, const GArray *gates,
-                               const GArray *trials, GError **error)
+static gboolean check_coverage(const Court *court, GError **error)
 {
+    const Comparison *comparison = court->comparison;
+    const GArray *gates = court->gates;
+    gboolean has_figures = FALSE, has_lost_samples = FALSE;
+    for (guint i = 0; i < comparison->results->len; i++) {
+        const Result *result = &g_array_index(comparison->results, Result, i);
+        gboolean is_unclosed = g_str_equal(result->metric, UNCLOSED_METRIC);
+        has_figures |= !is_unclosed || gates->len == 1;
+        has_lost_samples |= is_unclosed && result->verdict == VERDICT_REGRESSED;
+    }
+    if (has_lost_samples) /* which may be why the figures are missing */
+        return TRUE;
     for (guint i = 0; i < gates->len; i++) {
         const Gate *gate = &g_array_index(gates, Gate, i);
         gboolean is_tried = !gate->asked_as;
-        for (guint k = 0; k < trials->len && !is_tried; k++) {
-            const Gate *tried = g_array_index(trials, Trial, k).gate;
-            is_tried = tried == gate || tried->asked_as == gate->asked_as;
-        }
+        for (guint k = 0; k < gates->len; k++)
+            is_tried |= court->is_tried[k] &&
+                        g_strcmp0(g_array_index(gates, Gate, k).asked_as, gate->asked_as) == 0;
         if (!is_tried)
             return FAIL(error, INPUT, "--metric %s cannot be compared: %s", gate->asked_as,
                         reason_to_skip(comparison, gate));
     }
-    if (trials->len)
+    if (has_figures)
         return TRUE;
     if (!comparison->skipped->len)
         return FAIL(error, INPUT,
@@ -235,18 +151,54 @@ static int by_importance(gconstpointer a, gconstpointer b)
     return (first_size < second_size) - (first_size > second_size);
 }
 
-static void judge_all(Comparison *comparison, GArray *trials)
+static gboolean all_know_children(const GPtrArray *runs)
 {
+    for (guint i = 0; i < runs->len; i++)
+        if (!((const Run *)runs->pdata[i])->knows_children)
+            return FALSE;
+    return TRUE;
+}
+
+static Standard choose_standard(const Court *court, Lineup *lineup, const GPtrArray *names,
+                                guint max_runs)
+{
+    guint runs = MIN(court->comparison->base_runs, court->comparison->head_runs);
     guint test_count = 0;
-    for (guint i = 0; i < trials->len; i++)
-        test_count += (guint)trial_has_test(&g_array_index(trials, Trial, i));
-    for (guint i = 0; i < trials->len; i++) {
-        Result *result = &g_array_index(comparison->results, Result, i);
-        trial_judge(&g_array_index(trials, Trial, i), test_count, result);
-        result->has_grown_cause &= result->verdict == VERDICT_REGRESSED;
-        comparison->verdict_counts[result->verdict]++;
+    for (guint i = 0; runs >= 2 && i < names->len; i++) {
+        lineup_select(lineup, names->pdata[i]);
+        test_count += count_window_tests(court, lineup);
     }
-    g_array_sort(comparison->results, by_importance);
+    double rate = !max_runs ? FALSE_ALARM_RATE : LAST_LOOK_FALSE_ALARM_RATE;
+    if (runs < max_runs && max_runs > RUNS_FOR_A_LOOK)
+        rate /= max_runs - RUNS_FOR_A_LOOK;
+    return (Standard){rate / MAX(test_count, 1), max_runs > 0};
+}
+
+/* A window is settled by one clear regression, or by results that are all clear. Once one has
+ * regressed the gate has failed, and more runs are only for windows that seem to have, too. */
+static void judge_all(const Court *court, Lineup *lineup, const GPtrArray *names)
+{
+    Comparison *comparison = court->comparison;
+    gboolean is_all_clear = TRUE, has_clear_regression = FALSE, has_suspect = FALSE;
+    for (guint i = 0; i < names->len; i++) {
+        guint first = comparison->results->len;
+        lineup_select(lineup, names->pdata[i]);
+        list_window(comparison, lineup);
+        judge_window(court, lineup);
+
+        gboolean is_clear = TRUE, has_regressed = FALSE, is_suspect = FALSE;
+        for (guint k = first; k < comparison->results->len; k++) {
+            const Result *result = &g_array_index(comparison->results, Result, k);
+            comparison->verdict_counts[result->verdict]++;
+            is_clear &= result->is_clear;
+            has_regressed |= result->is_clear && result->verdict == VERDICT_REGRESSED;
+            is_suspect |= !result->is_clear && result->change_low > 0;
+        }
+        is_all_clear &= is_clear || has_regressed;
+        has_clear_regression |= has_regressed;
+        has_suspect |= is_suspect && !has_regressed;
+    }
+    comparison->is_settled = is_all_clear || (has_clear_regression && !has_suspect);
 }
 
 Comparison *compare_runs(const GPtrArray *base, const GPtrArray *head,
@@ -260,6 +212,7 @@ Comparison *compare_runs(const GPtrArray *base, const GPtrArray *head,
                                .results = g_array_new(FALSE, FALSE, sizeof(Result)),
                                .skipped = g_array_new(FALSE, FALSE, sizeof(Skipped)),
                                .count_changes = g_array_new(FALSE, FALSE, sizeof(CountChange)),
+                               .warnings = g_array_new(FALSE, FALSE, sizeof(SideWarning)),
                                .added = g_ptr_array_new(),
                                .missing = g_ptr_array_new(),
                                .strings = g_string_chunk_new(1024)};
@@ -267,18 +220,36 @@ Comparison *compare_runs(const GPtrArray *base, const GPtrArray *head,
     if (!gates || !check_runs(comparison, sides, options->filters, error))
         return NULL;
 
-    g_autoptr(GArray) trials = g_array_new(FALSE, FALSE, sizeof(Trial));
-    g_array_set_clear_func(trials, clear_trial);
-    g_autoptr(GList) names = list_names(sides, options->filters->window_globs);
-    for (const GList *name = names; name; name = name->next)
-        add_window(comparison, name->data, sides, gates, trials);
-    if (!check_coverage(comparison, gates, trials, error))
+    g_autoptr(GPtrArray) names = list_names(sides, options->filters->window_globs);
+    g_autoptr(Lineup) lineup = lineup_new(sides);
+    g_auto(Load) load = load_find(lineup, names);
+    g_autofree gboolean *is_tried = g_new0(gboolean, gates->len);
+    Court court = {.gates = gates,
+                   .load = &load,
+                   .counts_children = all_know_children(base) && all_know_children(head),
+                   .contention = fmax(contention_in(base), contention_in(head)),
+                   .comparison = comparison,
+                   .is_tried = is_tried};
+    court.standard = choose_standard(&court, lineup, names, options->max_runs);
+    judge_all(&court, lineup, names);
+    if (!check_coverage(&court, error))
         return NULL;
 
-    judge_all(comparison, trials);
+    g_array_sort(comparison->results, by_importance);
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        list_warnings(comparison, side, sides[side]);
+    comparison->load_window = load.lead;
+    comparison->fails_on_missing = options->fails_on_missing;
     comparison->has_failed = comparison->verdict_counts[VERDICT_REGRESSED] > 0 ||
                              (options->fails_on_missing && comparison->missing->len > 0);
     return g_steal_pointer(&comparison);
+}
+
+void comparison_note_failure(Comparison *comparison, Side side, const char *failure)
+{
+    SideWarning warning = {side, "failed", g_string_chunk_insert(comparison->strings, failure)};
+    g_array_prepend_val(comparison->warnings, warning);
+    comparison->has_failed = TRUE;
 }
 
 void comparison_free(Comparison *comparison)
@@ -286,6 +257,7 @@ void comparison_free(Comparison *comparison)
     g_array_unref(comparison->results);
     g_array_unref(comparison->skipped);
     g_array_unref(comparison->count_changes);
+    g_array_unref(comparison->warnings);
     g_ptr_array_unref(comparison->added);
     g_ptr_array_unref(comparison->missing);
     g_string_chunk_free(comparison->strings);

@@ -21,25 +21,44 @@ static gboolean is_exact(const char *metric)
     return g_str_equal(metric, "alloc") || g_str_equal(metric, "instructions");
 }
 
-static void add_gate(GArray *gates, const char *metric, Stat stat, const char *asked_as,
-                     gboolean is_secondary)
+static void add_gate(GArray *gates, const char *metric, Stat stat, Use use, const char *asked_as)
 {
+    gboolean is_secondary = use != USE_ALWAYS && stat != STAT_P50 && !is_exact(metric);
     for (guint i = 0; i < gates->len; i++) {
         Gate *twin = &g_array_index(gates, Gate, i);
         if (twin->stat == stat && g_str_equal(twin->metric, metric)) {
             twin->is_secondary &= is_secondary;
+            twin->use = MAX(twin->use, use);
             return;
         }
     }
+    gboolean is_unclosed = g_str_equal(metric, UNCLOSED_METRIC);
     Gate gate = {.metric = g_strdup(metric),
                  .stat = stat,
+                 .use = use,
                  .name = g_strconcat(metric, ".", stat_names[stat], NULL),
+                 .children_metric = g_str_equal(metric, "cpu")     ? "children_cpu"
+                                    : g_str_equal(metric, "alloc") ? "children_alloc"
+                                                                   : NULL,
                  .asked_as = asked_as,
+                 .is_unclosed = is_unclosed,
                  .is_exact = is_exact(metric),
                  .is_secondary = is_secondary,
-                 .threshold = is_exact(metric) ? EXACT_THRESHOLD : TIMING_THRESHOLD,
+                 .threshold = is_exact(metric) || is_unclosed ? EXACT_THRESHOLD : TIMING_THRESHOLD,
                  .few_runs_threshold = FEW_RUNS_THRESHOLD};
     g_array_append_val(gates, gate);
+}
+
+/* A metric without a statistic stands for the window's work, however that is cut. */
+static void add_whole_metric(GArray *gates, const char *metric, const char *asked_as)
+{
+    if (!g_str_equal(metric, UNCLOSED_METRIC)) {
+        if (!is_exact(metric))
+            add_gate(gates, metric, STAT_P50, USE_PER_CALL, asked_as);
+        add_gate(gates, metric, STAT_AVG, USE_PER_CALL, asked_as);
+        add_gate(gates, metric, STAT_TOTAL, USE_TOTALS, asked_as);
+    }
+    add_gate(gates, UNCLOSED_METRIC, STAT_TOTAL, USE_ALWAYS, NULL);
 }
 
 static gboolean add_metric(GArray *gates, const char *text, gboolean is_asked_for, GError **error)
@@ -47,14 +66,12 @@ static gboolean add_metric(GArray *gates, const char *text, gboolean is_asked_fo
     g_auto(GStrv) parts = g_strsplit(text, ".", 2);
     const char *asked_as = is_asked_for ? text : NULL;
     if (parts[0] && !parts[1]) {
-        if (!is_exact(text))
-            add_gate(gates, text, STAT_P50, asked_as, FALSE);
-        add_gate(gates, text, STAT_AVG, asked_as, !is_exact(text));
+        add_whole_metric(gates, text, asked_as);
         return TRUE;
     }
     for (Stat stat = 0; stat < STAT_COUNT && parts[0]; stat++) {
-        if (g_str_equal(parts[1], stat_names[stat])) {
-            add_gate(gates, parts[0], stat, asked_as, FALSE);
+        if (g_str_equal(parts[1], stat_names[stat]) && !g_str_equal(parts[0], UNCLOSED_METRIC)) {
+            add_gate(gates, parts[0], stat, USE_ALWAYS, asked_as);
             return TRUE;
         }
     }
@@ -62,6 +79,14 @@ static gboolean add_metric(GArray *gates, const char *text, gboolean is_asked_fo
                 "--metric %s: expected a metric, such as cpu, alone or with .avg, .p50, .p90, "
                 ".p99, .min, .max or .total",
                 text);
+}
+
+/* A total that stands in for the average answers to that name too. */
+static gboolean is_named(const Gate *gate, const char *name)
+{
+    g_autofree char *average = g_strconcat(gate->metric, ".", stat_names[STAT_AVG], NULL);
+    return g_str_equal(name, gate->metric) || g_str_equal(name, gate->name) ||
+           (gate->use == USE_TOTALS && g_str_equal(name, average));
 }
 
 /* Takes effect only in the round of its own precision: "10", then "cpu=10", then "cpu.p50=10". */
@@ -81,7 +106,7 @@ static gboolean apply_threshold(GArray *gates, const char *text, int round, GErr
     gboolean is_used = FALSE;
     for (guint i = 0; i < gates->len; i++) {
         Gate *gate = &g_array_index(gates, Gate, i);
-        if (!metric || g_str_equal(metric, gate->metric) || g_str_equal(metric, gate->name)) {
+        if (!metric ? !gate->is_unclosed : is_named(gate, metric)) {
             gate->threshold = gate->few_runs_threshold = percent / 100;
             gate->is_secondary &= round < 2;
             is_used = TRUE;

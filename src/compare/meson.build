@@ -1,7 +1,11 @@
 core_sources += files(
   'comparison.c',
   'gates.c',
+  'lineup.c',
+  'load.c',
   'run.c',
+  'stored.c',
+  'trials.c',
   'verdict.c',
   'welch.c',
 )

@@ -1,96 +1,122 @@
-/* Reads stored reports. They are users' baselines, so whatever a release wrote has to open. */
+/* A Run from a Report. It has to equal the Run that stored.c reads from that report's JSON. */
 #include "run.h"
 
-#include "evstats/error.h"
-
 #include <math.h>
-#include <string.h>
-
-#define UTF8_MARK "\xef\xbb\xbf"
-#define MAX_FIGURE 1e19
 
 const char *const stat_names[STAT_COUNT] = {"p50", "avg", "p90", "p99", "min", "max", "total"};
 
-/* NAN if it is null or absent, unless it is required. */
-static gboolean read_number(const json_t *object, const char *key, gboolean is_required,
-                            double *number, GError **error)
+Run *run_new(void)
 {
-    const json_t *value = json_object_get(object, key);
-    *number = json_is_number(value) ? json_number_value(value) : NAN;
-    if ((*number >= 0 && *number <= MAX_FIGURE) ||
-        (!is_required && (!value || json_is_null(value))))
-        return TRUE;
-    return FAIL(error, INPUT, "\"%s\" should be a number, not negative", key);
+    Run *run = g_new0(Run, 1);
+    run->windows = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    run->warnings = g_array_new(FALSE, FALSE, sizeof(RunWarning));
+    run->strings = g_string_chunk_new(4096);
+    return run;
 }
 
-static gboolean read_string(Run *run, const json_t *object, const char *key, const char **string,
-                            GError **error)
+void run_add_window(Run *run, RunWindow *window)
 {
-    const char *value = json_string_value(json_object_get(object, key));
-    if (!value)
-        return FAIL(error, INPUT, "\"%s\" should be a string", key);
-    *string = g_string_chunk_insert_const(run->strings, value);
-    return TRUE;
+    if (window->count > 0 || window->unclosed > 0)
+        g_hash_table_insert(run->windows, (gpointer)window->name, window);
+    else
+        g_free(window);
 }
 
-static gboolean read_figure(Run *run, const json_t *stats, RunFigure *figure, GError **error)
+void run_add_warning(Run *run, const char *code, const char *message)
 {
-    const char *unit = NULL;
-    if (!read_string(run, stats, "source", &figure->source, error) ||
-        !read_string(run, stats, "unit", &unit, error))
-        return FALSE;
-    for (figure->unit = UNIT_NS; figure->unit < UNIT_COUNT; figure->unit++)
-        if (g_str_equal(unit, unit_name(figure->unit)))
-            break;
-    figure->is_range = g_str_equal(figure->source, "gc_bounds");
-    for (Stat stat = 0; stat < STAT_COUNT; stat++)
-        if (!read_number(stats, stat_names[stat], FALSE, &figure->stats[stat], error))
-            return FALSE;
-    return TRUE;
+    RunWarning warning = {g_string_chunk_insert(run->strings, code),
+                          g_string_chunk_insert(run->strings, message)};
+    g_array_append_val(run->warnings, warning);
 }
 
-static gboolean read_breakdown(const json_t *json, RunWindow *window, GError **error)
+static double known_or_nan(gboolean is_known, guint64 value)
 {
-    for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        if (!read_number(json_object_get(json, "breakdown"), cause_name(cause), FALSE,
-                         &window->cause_ns[cause], error))
-            return FALSE;
-        window->cause_ns[cause] /= MAX(window->count, 1);
+    return is_known ? (double)value : NAN;
+}
+
+static double as_in_json(double value)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    return value == floor(value) && value < 1e15
+               ? value
+               : g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.15g", value), NULL);
+}
+
+static RunFigure copy_figure(Run *run, const Figure *figure)
+{
+    gboolean has_total = figure->knows >= KNOWS_TOTAL;
+    gboolean has_spread = figure->knows >= KNOWS_SPREAD;
+    gboolean has_shape = figure->knows >= KNOWS_SHAPE;
+    return (RunFigure){.metric = g_string_chunk_insert_const(run->strings, figure->metric),
+                       .source = g_string_chunk_insert_const(run->strings, figure->source),
+                       .unit = figure->unit,
+                       .is_range = figure->is_range,
+                       .count = (double)figure->count,
+                       .stats = {[STAT_TOTAL] = known_or_nan(has_total, figure->total),
+                                 [STAT_AVG] = has_total ? as_in_json(figure->avg) : NAN,
+                                 [STAT_MIN] = known_or_nan(has_spread, figure->min),
+                                 [STAT_MAX] = known_or_nan(has_spread, figure->max),
+                                 [STAT_P50] = known_or_nan(has_shape, figure->p50),
+                                 [STAT_P90] = known_or_nan(has_shape, figure->p90),
+                                 [STAT_P99] = known_or_nan(has_shape, figure->p99)}};
+}
+
+static RunWindow *copy_window(Run *run, const WindowReport *from)
+{
+    gsize figure_count = 0;
+    for (gsize i = 0; i < G_N_ELEMENTS(from->figures); i++)
+        figure_count += from->figures[i].knows != KNOWS_NOTHING;
+    RunWindow *window = g_malloc0(sizeof(RunWindow) + figure_count * sizeof(RunFigure));
+    window->name = g_string_chunk_insert(run->strings, from->name);
+    window->count = (double)from->count;
+    window->unclosed = (double)from->unclosed;
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+        window->cause_ns[cause] =
+            known_or_nan(from->breakdown.is_known, from->breakdown.ns[cause]) /
+            MAX(window->count, 1);
+    for (gsize i = 0; i < G_N_ELEMENTS(from->figures); i++)
+        if (from->figures[i].knows != KNOWS_NOTHING)
+            window->figures[window->figure_count++] = copy_figure(run, &from->figures[i]);
+    return window;
+}
+
+static double busiest_thread_ns(const Report *report)
+{
+    if (!rows_count(report->threads))
+        return NAN;
+    RowReport row;
+    rows_get(report->threads, 0, &row);
+    const Figure *cpu = &row.figures[METRIC_CPU];
+    return known_or_nan(row.thread.has_tid && cpu->knows >= KNOWS_TOTAL, cpu->total);
+}
+
+Run *run_from_report(const Report *report)
+{
+    Run *run = run_new();
+    run->is_complete = report->is_complete;
+    run->knows_children = TRUE;
+    run->capabilities = known_or_nan(report->log.capabilities > 0, report->log.capabilities);
+    run->duration_ns = known_or_nan(report->log.duration_ns > 0, report->log.duration_ns);
+    run->cpu_ns = known_or_nan(report->has_cpu, report->cpu_ns);
+    run->busiest_thread_ns = busiest_thread_ns(report);
+    run_set_filters(run, report->filters);
+    for (gsize i = 0; i < report->window_count; i++) {
+        g_auto(WindowReport) window = {0};
+        report_get_window(report, i, &window);
+        run_add_window(run, copy_window(run, &window));
     }
-    return TRUE;
+    for (guint i = 0; i < report->warnings->len; i++) {
+        const Warning *warning = &g_array_index(report->warnings, Warning, i);
+        run_add_warning(run, warning->code, warning->message);
+    }
+    return run;
 }
 
-static gboolean read_window(Run *run, const json_t *json, GError **error)
+void run_set_filters(Run *run, const Filters *filters)
 {
-    json_t *metrics = json_object_get(json, "metrics");
-    g_autofree RunWindow *window =
-        g_malloc0(sizeof(RunWindow) + json_object_size(metrics) * sizeof(RunFigure));
-    if (!read_string(run, json, "name", &window->name, error) ||
-        !read_number(json, "count", TRUE, &window->count, error) ||
-        !read_breakdown(json, window, error))
-        return FALSE;
-    if (!json_is_object(metrics))
-        return FAIL(error, INPUT, "\"metrics\" should be an object");
-    if (g_hash_table_contains(run->windows, window->name))
-        return FAIL(error, INPUT, "its name, \"%s\", is there twice", window->name);
-
-    const char *metric;
-    const json_t *stats;
-    json_object_foreach (metrics, metric, stats) {
-        if (json_is_null(stats))
-            continue;
-        RunFigure *figure = &window->figures[window->figure_count++];
-        figure->metric = g_string_chunk_insert_const(run->strings, metric);
-        if (!read_figure(run, stats, figure, error)) {
-            g_prefix_error(error, "%s: ", metric);
-            return FALSE;
-        }
-    }
-    if (window->count > 0) {
-        const char *name = window->name;
-        g_hash_table_insert(run->windows, (gpointer)name, g_steal_pointer(&window));
-    }
-    return TRUE;
+    run->sample_filters = describe_sample_filters(filters);
+    if (run->duration_ns > (double)filters->to_ns)
+        run->duration_ns = (double)filters->to_ns;
 }
 
 char *describe_sample_filters(const Filters *filters)
@@ -103,101 +129,6 @@ char *describe_sample_filters(const Filters *filters)
     if (filters->to_ns != UNBOUNDED)
         g_string_append_printf(text, " --to %.15gns", (double)filters->to_ns);
     return g_strchug(g_string_free(text, FALSE));
-}
-
-static gboolean read_filters(Run *run, const json_t *json, GError **error)
-{
-    double from_ns, to_ns;
-    if (!read_number(json, "from", FALSE, &from_ns, error) ||
-        !read_number(json, "to", FALSE, &to_ns, error))
-        return FALSE;
-    const json_t *threads = json_object_get(json, "threads");
-    g_autofree char **globs = g_new0(char *, json_array_size(threads) + 1);
-    for (gsize i = 0; i < json_array_size(threads); i++)
-        globs[i] = (char *)json_string_value(json_array_get(threads, i));
-    run->sample_filters =
-        describe_sample_filters(&(Filters){.thread_globs = globs,
-                                           .from_ns = isnan(from_ns) ? 0 : (guint64)from_ns,
-                                           .to_ns = isnan(to_ns) ? UNBOUNDED : (guint64)to_ns});
-    return TRUE;
-}
-
-static gboolean read_report(Run *run, const json_t *report, GError **error)
-{
-    const json_t *complete = json_object_get(json_object_get(report, "log"), "complete");
-    const json_t *windows = json_object_get(report, "windows");
-    if (!json_is_boolean(complete))
-        return FAIL(error, INPUT, "\"log\" should hold \"complete\", true or false");
-    if (!json_is_array(windows))
-        return FAIL(error, INPUT, "\"windows\" should be an array");
-    run->is_complete = json_is_true(complete);
-    for (gsize i = 0; i < json_array_size(windows); i++) {
-        if (!read_window(run, json_array_get(windows, i), error)) {
-            g_prefix_error(error, "window %zu: ", i + 1);
-            return FALSE;
-        }
-    }
-    return read_filters(run, json_object_get(report, "filters"), error);
-}
-
-Run *run_from_json(const json_t *report, GError **error)
-{
-    const char *schema = json_string_value(json_object_get(report, "schema"));
-    if (!schema || !g_str_has_prefix(schema, REPORT_SCHEMA_PREFIX)) {
-        (void)FAIL(error, INPUT, "not an evstats report: its \"schema\" is not \"%s\"",
-                   REPORT_SCHEMA);
-        return NULL;
-    }
-    if (!g_str_equal(schema, REPORT_SCHEMA)) {
-        (void)FAIL(error, INPUT, "its schema, %s, needs a newer evstats; this one reads %s", schema,
-                   REPORT_SCHEMA);
-        return NULL;
-    }
-
-    g_autoptr(Run) run = g_new0(Run, 1);
-    run->windows = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    run->strings = g_string_chunk_new(4096);
-    if (read_report(run, report, error))
-        return g_steal_pointer(&run);
-    g_prefix_error(error, "a broken report: ");
-    return NULL;
-}
-
-/* Windows PowerShell's > writes UTF-16. */
-static char *decode(const char *bytes, gsize length, gsize *decoded_length, GError **error)
-{
-    gboolean is_wide =
-        length >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0);
-    return g_convert(length ? bytes : "", (gssize)length, "UTF-8", is_wide ? "UTF-16" : "UTF-8",
-                     NULL, decoded_length, error);
-}
-
-gboolean run_is_claimed_by(const char *bytes, gsize length)
-{
-    g_autofree char *text = decode(bytes, length, &length, NULL);
-    const char *start = text ? text : bytes;
-    const char *brace = length ? memchr(start, '{', MIN(length, 64)) : NULL;
-    if (!brace || (gsize)(brace - start) != strspn(start, UTF8_MARK " \t\r\n"))
-        return FALSE;
-    return g_regex_match_simple("\"schema\"\\s*:\\s*\"evstats\\.report", start, G_REGEX_RAW, 0);
-}
-
-Run *run_parse(const char *bytes, gsize length, GError **error)
-{
-    g_autofree char *text = decode(bytes, length, &length, NULL);
-    if (!text) {
-        (void)FAIL(error, INPUT, "neither an eventlog nor a JSON report in UTF-8 or UTF-16");
-        return NULL;
-    }
-    gsize mark_bytes = g_str_has_prefix(text, UTF8_MARK) ? strlen(UTF8_MARK) : 0;
-    json_error_t fault;
-    g_autoptr(json_t) report = json_loadb(text + mark_bytes, length - mark_bytes,
-                                          JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES, &fault);
-    if (report)
-        return run_from_json(report, error);
-    (void)FAIL(error, INPUT, "neither an eventlog nor a whole JSON report: line %d, column %d: %s",
-               fault.line, fault.column, fault.text);
-    return NULL;
 }
 
 gboolean run_is_complete(const Run *run)
@@ -237,6 +168,7 @@ void run_free(Run *run)
 {
     g_free(run->sample_filters);
     g_hash_table_unref(run->windows);
+    g_array_unref(run->warnings);
     g_string_chunk_free(run->strings);
     g_free(run);
 }

@@ -1,8 +1,9 @@
 #include "welch.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-double mean_of(const double *values, guint count)
+static double mean_of(const double *values, guint count)
 {
     double excess = 0; /* over the first, so that equal values give exactly that */
     for (guint i = 0; i < count; i++)
@@ -26,7 +27,37 @@ Welch welch_compare(const double *first, guint first_count, const double *second
     double b = variance_of_mean(second, second_count);
     double spread = a * a / (first_count - 1) + b * b / (second_count - 1);
     return (Welch){mean_of(second, second_count) - mean_of(first, first_count), sqrt(a + b),
-                   spread > 0 ? (a + b) * (a + b) / spread : 1};
+                   spread > 0 ? (a + b) * (a + b) / spread : 1, mean_of(first, first_count)};
+}
+
+typedef struct {
+    double first, difference;
+} Pair;
+
+static int by_difference(gconstpointer a, gconstpointer b)
+{
+    double gap = ((const Pair *)a)->difference - ((const Pair *)b)->difference;
+    return (gap > 0) - (gap < 0);
+}
+
+Welch yuen_compare_pairs(const double *first, const double *second, guint count)
+{
+    g_autofree Pair *pairs = g_new(Pair, count);
+    for (guint i = 0; i < count; i++)
+        pairs[i] = (Pair){first[i], second[i] - first[i]};
+    qsort(pairs, count, sizeof(Pair), by_difference);
+
+    guint cut = count < 5 ? 0 : MIN(count / 5, (count - 5) / 3);
+    guint kept = count - 2 * cut;
+    g_autofree double *firsts = g_new0(double, count);
+    g_autofree double *clamped = g_new0(double, count);
+    for (guint i = 0; i < count; i++) {
+        firsts[i] = pairs[i].first;
+        clamped[i] = pairs[CLAMP(i, cut, count - 1 - cut)].difference;
+    }
+    double squares = variance_of_mean(clamped, count) * count * (count - 1);
+    return (Welch){mean_of(clamped + cut, kept), sqrt(squares / kept / (kept - 1)), kept - 1,
+                   mean_of(firsts + cut, kept)};
 }
 
 /* The regularised incomplete beta function, by its continued fraction, evaluated from a fixed

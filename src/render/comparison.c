@@ -22,11 +22,18 @@ static char *change_text(double change)
                        : g_strdup_printf("%+.*f%%", fabs(change) < 1, 100 * change);
 }
 
+static char *metric_text(const Result *result)
+{
+    g_autofree char *metric = visible_text(result->metric);
+    return g_strconcat(metric, result->has_children ? "+children" : "",
+                       result->is_per_load ? "/load" : "", NULL);
+}
+
 static void add_result(Table *table, const Result *result)
 {
     static const Style styles[VERDICT_COUNT] = {STYLE_BAD, STYLE_GOOD, STYLE_WARNING, STYLE_DIM};
     g_autofree char *window = visible_name(result->window);
-    g_autofree char *metric = visible_text(result->metric);
+    g_autofree char *metric = metric_text(result);
     g_autofree char *change = change_text(result->change);
     g_autofree char *low = change_text(result->change_low);
     g_autofree char *high = change_text(result->change_high);
@@ -66,6 +73,60 @@ static char *describe_outcome(const Comparison *comparison)
     return g_string_free(text, FALSE);
 }
 
+static char *describe_regression(const Result *result, NameQuoter quote)
+{
+    g_autofree char *visible = visible_name(result->window);
+    g_autofree char *name = quote(visible);
+    g_autofree char *metric = metric_text(result);
+    g_autofree char *change = change_text(result->change);
+    return g_strdup_printf("%s regressed: %s from %s to %s%s%s%s", name, metric,
+                           amount_text(result->base, result->unit).text,
+                           amount_text(result->head, result->unit).text,
+                           isnan(result->change) ? "" : " (", isnan(result->change) ? "" : change,
+                           isnan(result->change) ? "" : ")");
+}
+
+/* A line for each window that fails the gate, with its largest change. */
+static void write_headlines(const Comparison *comparison, guint max_windows, NameQuoter quote,
+                            FILE *out)
+{
+    g_autoptr(GHashTable) windows = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < comparison->verdict_counts[VERDICT_REGRESSED]; i++) {
+        const Result *result = &g_array_index(comparison->results, Result, i);
+        if (g_hash_table_add(windows, (gpointer)result->window) &&
+            g_hash_table_size(windows) <= max_windows) {
+            g_autofree char *line = describe_regression(result, quote);
+            fprintf(out, "- %s\n", line);
+        }
+    }
+    for (guint i = 0; comparison->fails_on_missing && i < comparison->missing->len; i++) {
+        g_hash_table_add(windows, comparison->missing->pdata[i]);
+        if (g_hash_table_size(windows) <= max_windows) {
+            g_autofree char *visible = visible_name(comparison->missing->pdata[i]);
+            g_autofree char *name = quote(visible);
+            fprintf(out, "- %s is missing from the head\n", name);
+        }
+    }
+    if (g_hash_table_size(windows) > max_windows)
+        fprintf(out, "- and %u more\n", g_hash_table_size(windows) - max_windows);
+    fputs(g_hash_table_size(windows) ? "\n" : "", out);
+}
+
+static void write_warnings(const Comparison *comparison, gboolean is_markdown, FILE *out)
+{
+    for (guint i = 0; i < MIN(comparison->warnings->len, MAX_NAMES); i++) {
+        const SideWarning *warning = &g_array_index(comparison->warnings, SideWarning, i);
+        g_autofree char *message = visible_text(warning->message);
+        g_autofree char *escaped = is_markdown ? escape_markdown(message) : NULL;
+        g_autofree char *line = g_strdup_printf("Warning from the %s: %s", side_name(warning->side),
+                                                is_markdown ? escaped : message);
+        if (is_markdown)
+            fprintf(out, "%s\n\n", line);
+        else
+            write_paragraph(out, "- ", line);
+    }
+}
+
 /* Notes, each a heading with a list of windows; the headings keep their first order. */
 typedef struct {
     NameQuoter quote;
@@ -97,9 +158,14 @@ static void add_note(Notes *notes, const char *heading, const char *window, cons
 
 static void note_results(Notes *notes, const Comparison *comparison)
 {
+    g_autoptr(GHashTable) partial = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < comparison->results->len; i++) {
         const Result *result = &g_array_index(comparison->results, Result, i);
+        if ((result->base_runs < comparison->base_runs ||
+             result->head_runs < comparison->head_runs) &&
+            g_hash_table_add(partial, (gpointer)result->window))
+            add_note(notes, "Judged on the runs that have the figure", result->window, "");
         if (!result->has_grown_cause || !g_hash_table_add(explained, (gpointer)result->window))
             continue;
         g_autofree char *remark =
@@ -113,6 +179,11 @@ static void note_results(Notes *notes, const Comparison *comparison)
                      ? "Inconclusive changes may be luck. Add runs: with 5 a side, they are tested."
                      : "Inconclusive changes are within the runs' scatter. More runs may tell.",
                  NULL, NULL);
+    if (comparison->load_window)
+        add_note(notes,
+                 "The load seems to run for a fixed time, so costs are per call. It is counted in "
+                 "calls of",
+                 comparison->load_window, "");
     if (!comparison->is_complete)
         add_note(notes, "A log is cut or damaged, so some of its samples are missing.", NULL, NULL);
 }
@@ -137,8 +208,9 @@ static void note_windows(Notes *notes, const Comparison *comparison)
     }
 }
 
-static void write_notes(const Comparison *comparison, guint shown_results, NameQuoter quote,
-                        void (*write_line)(FILE *, const char *), FILE *out)
+/* Whether there were any. */
+static gboolean write_notes(const Comparison *comparison, guint shown_results, NameQuoter quote,
+                            void (*write_line)(FILE *, const char *), FILE *out)
 {
     g_autoptr(GPtrArray) lines = g_ptr_array_new();
     g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -158,6 +230,7 @@ static void write_notes(const Comparison *comparison, guint shown_results, NameQ
         write_line(out, note->text->str);
         g_string_free(note->text, TRUE);
     }
+    return lines->len > 0;
 }
 
 static char *quote_plainly(const char *visible)
@@ -183,8 +256,12 @@ void write_comparison_text(const Comparison *comparison, const RenderOptions *op
     g_autoptr(Table) table = results_table(comparison, count);
     write_styled(options, comparison->has_failed ? STYLE_BAD : STYLE_BOLD, outcome);
     fputs("\n\n", options->out);
+    write_headlines(comparison, G_MAXUINT, quote_plainly, options->out);
     table_write_text(table, options, 0);
-    write_notes(comparison, count, quote_plainly, write_wrapped_item, options->out);
+    if (!write_notes(comparison, count, quote_plainly, write_wrapped_item, options->out) &&
+        comparison->warnings->len)
+        fputc('\n', options->out);
+    write_warnings(comparison, FALSE, options->out);
 }
 
 void write_comparison_markdown(const Comparison *comparison, const RenderOptions *options)
@@ -193,6 +270,10 @@ void write_comparison_markdown(const Comparison *comparison, const RenderOptions
     g_autofree char *outcome = describe_outcome(comparison);
     g_autoptr(Table) table = results_table(comparison, count);
     fprintf(options->out, "### evstats compare\n\n%s\n\n", outcome);
+    write_headlines(comparison, MAX_ROWS, escape_markdown, options->out);
+    write_warnings(comparison, TRUE, options->out);
+    fputs("<details><summary>All results</summary>\n\n", options->out);
     table_write_markdown(table, options->out);
     write_notes(comparison, count, escape_markdown, write_markdown_item, options->out);
+    fputs("\n</details>\n", options->out);
 }

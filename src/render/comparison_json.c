@@ -14,12 +14,13 @@ static json_t *result_json(gconstpointer item)
         result->has_grown_cause
             ? json_pack("{ss sf}", "part", cause_name(result->grown_cause), "by", result->growth_ns)
             : json_null();
-    return json_pack("{ss ss ss ss sf sf so so ss so si si}", "window", result->window, "metric",
-                     result->metric, "unit", unit_name(result->unit), "source", result->source,
-                     "base", result->base, "head", result->head, "change",
+    return json_pack("{ss ss ss ss sf sf so so ss so si si sb sb}", "window", result->window,
+                     "metric", result->metric, "unit", unit_name(result->unit), "source",
+                     result->source, "base", result->base, "head", result->head, "change",
                      json_real_or_null(result->change), "interval", interval, "verdict",
                      verdict_name(result->verdict), "grew", grew, "base_runs",
-                     (int)result->base_runs, "head_runs", (int)result->head_runs);
+                     (int)result->base_runs, "head_runs", (int)result->head_runs, "with_children",
+                     result->has_children, "per_load", result->is_per_load);
 }
 
 static json_t *skipped_json(gconstpointer item)
@@ -34,6 +35,13 @@ static json_t *count_change_json(gconstpointer item)
     const CountChange *change = item;
     return json_pack("{ss sf sf}", "window", change->window, "base", change->base, "head",
                      change->head);
+}
+
+static json_t *warning_json(gconstpointer item)
+{
+    const SideWarning *warning = item;
+    return json_pack("{ss ss ss}", "side", side_name(warning->side), "code", warning->code,
+                     "message", warning->message);
 }
 
 static json_t *name_json(gconstpointer item)
@@ -56,10 +64,11 @@ void write_comparison_json(const Comparison *comparison, const RenderOptions *op
 {
     FILE *out = options->out;
     fputc('{', out);
-    write_json_members(out, json_pack("{ss sb sb si si}", "schema", COMPARE_SCHEMA, "failed",
+    write_json_members(out, json_pack("{ss sb sb si si ss?}", "schema", COMPARE_SCHEMA, "failed",
                                       comparison->has_failed, "complete", comparison->is_complete,
                                       "base_runs", (int)comparison->base_runs, "head_runs",
-                                      (int)comparison->head_runs));
+                                      (int)comparison->head_runs, "load_window",
+                                      comparison->load_window));
     write_list(out, "results", comparison->results->data, comparison->results->len, sizeof(Result),
                result_json);
     write_list(out, "skipped", comparison->skipped->data, comparison->skipped->len, sizeof(Skipped),
@@ -70,5 +79,7 @@ void write_comparison_json(const Comparison *comparison, const RenderOptions *op
                name_json);
     write_list(out, "count_changes", comparison->count_changes->data,
                comparison->count_changes->len, sizeof(CountChange), count_change_json);
+    write_list(out, "warnings", comparison->warnings->data, comparison->warnings->len,
+               sizeof(SideWarning), warning_json);
     fputs("}\n", out);
 }

@@ -2,11 +2,12 @@
 import json
 import random
 import shutil
+import subprocess
 
 import jsonschema
 import pytest
 
-from harness import DATA, ROOT, run
+from harness import DATA, EVSTATS, ROOT, run
 from synth import one_thread
 
 SCHEMA = json.loads((ROOT / "docs/schemas/compare.schema.json").read_text())
@@ -74,6 +75,11 @@ def test_change_within_the_scatter_passes(compare):
     assert set(verdicts(found).values()) == {"inconclusive"}
 
 
+def test_wide_interval_is_never_unchanged(compare):
+    found = compare([1000, 1500, 800, 1300, 900], [1010, 1490, 790, 1310, 900], status=0)
+    assert set(verdicts(found).values()) == {"inconclusive"}
+
+
 def test_significant_change_under_the_threshold_passes(compare):
     assert set(verdicts(compare([1000] * 5, [1040] * 5, status=0)).values()) == {"unchanged"}
 
@@ -112,16 +118,21 @@ def test_zero_baseline(compare, runs):
     assert compare([0] * runs, [0] * runs, status=0)["results"][0]["change"] == 0
 
 
-def test_window_with_one_sample(tmp_path):
-    base, head = (one_thread([time]).save(tmp_path / str(time)) for time in (1000, 3000))
-    assert "+200%" in run("compare", base, head, status=1).stdout
+def test_one_sample_decides_only_if_it_repeats(compare):
+    def runs(*times):
+        return [[window("w", time, count=1)] for time in times]
+
+    assert set(verdicts(compare(runs(1000), runs(30000), status=0)).values()) == {"inconclusive"}
+    compare(runs(1000, 1100), runs(2500, 90000), status=0)
+    compare(runs(1000, 1010), runs(30000, 30500), status=1)
+    compare(runs(1000), runs(3000), "--metric", "cpu.p50", status=1)
 
 
 def test_added_missing_and_recounted_windows(compare):
-    base, head = [[window("w"), window("old")]], [[window("w", count=12), window("new")]]
+    base, head = [[window("w"), window("old")]], [[window("w", count=9), window("new")]]
     found = compare(base, head, status=0)
     assert (found["added"], found["missing"]) == (["new"], ["old"])
-    assert found["count_changes"] == [{"window": "w", "base": 10, "head": 12}]
+    assert found["count_changes"] == [{"window": "w", "base": 10, "head": 9}]
     compare(base, head, "--fail-on-missing", status=1)
 
 
@@ -165,6 +176,28 @@ def test_wall_regression_names_what_grew(compare):
     assert "(gc, by 5.00 µs a sample)" in markdown
 
 
+def test_regressed_windows_lead(compare):
+    base = [[window("calm"), window("slow"), window("<b>slower")]]
+    head = [[window("calm"), window("slow", 3000), window("<b>slower", 5000)]]
+    assert compare(base, head, "-f", "text", status=1).splitlines()[2:5] == [
+        '- "<b>slower" regressed: cpu.p50 from 1.00 µs to 5.00 µs (+400%)',
+        '- "slow" regressed: cpu.p50 from 1.00 µs to 3.00 µs (+200%)', ""]
+    shown, folded = compare(base, head, "-f", "markdown", status=1).split("<details>")
+    assert shown.count("\n- ") == 2 and "<b>slower" in shown.split("`")[1]
+    assert "calm" not in shown and "calm" in folded and folded.endswith("</details>\n")
+
+
+def test_warnings_are_shown_once_a_side(tmp_path):
+    for number in range(3):
+        one_thread([1000 + number] * 9).say(20000, "END:<stray>").save(tmp_path / f"{number}")
+    base = tmp_path / "0"
+    found = json.loads(run("compare", "--json", base, tmp_path).stdout)
+    assert [each["side"] for each in found["warnings"] if each["code"] == "unopened"] == [
+        "base", "head"]
+    for format_ in "text", "markdown":
+        assert run("compare", "-f", format_, base, tmp_path).stdout.count("<stray>") == 2
+
+
 def test_cut_log_outranks_a_regression(tmp_path):
     base = one_thread([1000] * 9).save(tmp_path / "base")
     (tmp_path / "head").write_bytes(one_thread([9000] * 9).bytes()[:-40])
@@ -192,6 +225,27 @@ def test_log_and_its_report_compare_alike(tmp_path, resave):
     expected = run("compare", "--json", LOG, head, status=1).stdout
     assert run("compare", "--json", tmp_path / "base.json", head, status=1).stdout == expected
     assert run("compare", "--json", tmp_path, head, status=1).stdout == expected
+
+
+@pytest.mark.parametrize("log", sorted(each.relative_to(DATA) for folder in
+                                       ("stock", "instrumented", "patched", "gate/same-binary/base")
+                                       for each in (DATA / folder).glob("*.eventlog*")), ids=str)
+def test_log_gives_the_run_that_its_report_does(tmp_path, log):
+    def outcome(side, *options):
+        done = subprocess.run([EVSTATS, "compare", "--json", *options, side, DATA / log],
+                              capture_output=True)
+        return done.returncode, done.stdout
+
+    stored = tmp_path / "stored.json"
+    run("--json", "--allow-partial", "-o", stored, DATA / log)
+    known = {f"--metric={metric}.{statistic}"
+             for each in json.loads(stored.read_text())["windows"]
+             for metric, figure in each["metrics"].items() if figure["source"] != "gc_bounds"
+             for statistic in ("avg", "p50", "p90", "p99", "min", "max", "total")
+             if figure[statistic] is not None}
+    for options in [], sorted(known):
+        assert outcome(stored, *options) == outcome(DATA / log, *options)
+    assert not known or outcome(stored, *known)[0] == 0
 
 
 def test_other_files_in_a_folder_do_no_harm(tmp_path):

@@ -1,14 +1,11 @@
 """Programs that are compiled and run here, and whose truth is planted in them."""
-import json
-import os
 import shutil
 import struct
-import subprocess
 
 import pytest
 
 from checks import assert_breakdowns_add_up
-from harness import DATA, EVSTATS, ROOT, compile_haskell, record, report, shared_program, windows
+from harness import DATA, compile_haskell, record, report, shared_program, windows
 
 PROGRAMS = DATA / "programs"
 pytestmark = pytest.mark.skipif(not shutil.which("ghc"), reason="needs ghc")
@@ -65,19 +62,3 @@ def test_slow_samples_name_the_log_writes_within_them(tmp_path):
         # A write that begins while the thread is stopped is part of that wait.
         assert slow["breakdown"]["eventlog"] == within or (
             slow["metrics"]["wall"] - slow["metrics"]["cpu"] >= within > 0)
-
-
-def test_gate_script_finds_the_slower_window(tmp_path):
-    stages = compile_haskell(PROGRAMS / "Stages.hs", tmp_path)
-    for name, percent in ("base", 100), ("head", 1000):
-        (tmp_path / name).write_text(f'#!/bin/sh\nexec "{stages}" {percent} "$@"\n')
-        (tmp_path / name).chmod(0o755)
-    done = subprocess.run(
-        [ROOT / "docs" / "gate.sh", tmp_path / "base", tmp_path / "head", "--json"],
-        env={**os.environ, "EVSTATS": EVSTATS},
-        capture_output=True,
-        cwd=tmp_path,
-    )
-    found = json.loads(done.stdout)
-    assert (done.returncode, found["base_runs"], found["head_runs"]) == (1, 5, 5)
-    assert (found["results"][0]["window"], found["results"][0]["verdict"]) == ("check", "regressed")

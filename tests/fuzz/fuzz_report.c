@@ -25,11 +25,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     /* Runs are repeated, so that short inputs reach the significance test too. */
     g_autoptr(GPtrArray) base = g_ptr_array_new();
     g_autoptr(GPtrArray) head = g_ptr_array_new();
-    for (guint i = 0; runs->len && i <= size % 6; i++) {
+    for (guint i = 0; runs->len && i <= size % 12; i++) {
         g_ptr_array_add(base, runs->pdata[i / 3 % runs->len]);
         g_ptr_array_add(head, runs->pdata[runs->len - 1 - i / 3 % runs->len]);
     }
-    CompareOptions options = {.filters = &(Filters){.to_ns = UNBOUNDED}};
+    CompareOptions options = {.filters = &(Filters){.to_ns = UNBOUNDED},
+                              .max_runs = size % 5 ? 0 : 6};
     g_autoptr(Comparison) comparison = runs->len ? compare_runs(base, head, &options, NULL) : NULL;
     for (gsize i = 0; comparison && i < G_N_ELEMENTS(formats); i++)
         comparison_format_find(formats[i], NULL)->write(comparison, &(RenderOptions){.out = sink});

@@ -5,7 +5,7 @@
 
 static void assert_tail(double t, double degrees, double wanted)
 {
-    g_assert_cmpfloat_with_epsilon(welch_p_value(&(Welch){t, 1, degrees}) / wanted, 1, 1e-6);
+    g_assert_cmpfloat_with_epsilon(welch_p_value(&(Welch){t, 1, degrees, 0}) / wanted, 1, 1e-6);
 }
 
 /* One and two degrees of freedom have closed forms. */
@@ -20,9 +20,9 @@ static void test_closed_forms(void)
 
 static void test_quantiles(void)
 {
-    g_assert_cmpfloat_with_epsilon(welch_margin(&(Welch){0, 1, 1}), 12.706, 1e-3);
-    g_assert_cmpfloat_with_epsilon(welch_margin(&(Welch){0, 1, 8}), 2.306, 1e-3);
-    g_assert_cmpfloat_with_epsilon(welch_margin(&(Welch){0, 1, 120}), 1.980, 1e-3);
+    g_assert_cmpfloat_with_epsilon(welch_margin(&(Welch){0, 1, 1, 0}), 12.706, 1e-3);
+    g_assert_cmpfloat_with_epsilon(welch_margin(&(Welch){0, 1, 8, 0}), 2.306, 1e-3);
+    g_assert_cmpfloat_with_epsilon(welch_margin(&(Welch){0, 1, 120, 0}), 1.980, 1e-3);
 }
 
 static void test_unequal_variances(void)
