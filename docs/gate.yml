@@ -1,24 +1,27 @@
-# Goes in .github/workflows. It takes the benchmark to be a cabal executable named "bench", and the
-# repository variable EVSTATS_REPOSITORY to say where evstats is (OWNER/NAME).
+# Goes in .github/workflows. It takes the benchmark to be a cabal executable named "bench". It uses
+# no secret and no repository variable, as pull requests from forks get neither.
 name: Performance
 on: pull_request
 permissions:
   contents: read
+env:
+  EVSTATS_REPOSITORY: OWNER/evstats # change this to where you get evstats
 
 jobs:
   gate:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
-        with:
-          ref: ${{ github.event.pull_request.base.sha }}
-          path: base
+      # This is the pull request merged into its base branch, with both parents.
       - uses: actions/checkout@v4
         with:
           path: head
+          fetch-depth: 2
+      # The event's base.sha can be older than what was merged into; the first parent cannot.
+      - name: Check out the base
+        run: git -C head worktree add --detach ../base HEAD^1
       - uses: actions/checkout@v4
         with:
-          repository: ${{ vars.EVSTATS_REPOSITORY }}
+          repository: ${{ env.EVSTATS_REPOSITORY }}
           path: evstats
       - uses: haskell-actions/setup@v2
 
@@ -30,6 +33,6 @@ jobs:
           done
 
       - name: Compare
-        env:
-          EVSTATS: evstats/build/evstats
-        run: evstats/docs/gate.sh ./base-bench ./head-bench -f markdown >>"$GITHUB_STEP_SUMMARY"
+        run: |
+          evstats/build/evstats compare --run -f markdown ./base-bench ./head-bench \
+            >>"$GITHUB_STEP_SUMMARY"

@@ -6,7 +6,8 @@
 
 #define ALWAYS_FAILING_RATIO 2.0
 #define HUGE_RATIO 10.0
-/* Threads that share data across cores lose up to this much a sample to the caches, in some runs. */
+/* Threads that share data across cores lose up to this much a sample to the caches, in some runs.
+ */
 #define CACHE_NS 5000
 /* Keeps a change of exactly the threshold from passing it by a rounding error. */
 #define ROUNDING 1e-12
@@ -201,7 +202,8 @@ void trial_judge(const Trial *trial, const Standard *standard, Result *result)
                          pow(trial->typical_ratio, power),
                          pow(trial->tail_ratio, power),
                          pow(trial->calls_ratio, power),
-                         is_significant, result->unit};
+                         is_significant,
+                         result->unit};
         gboolean is_certain =
             gate->is_exact ? is_count_certain(&change) : is_timing_certain(&change);
         result->verdict = !is_certain ? VERDICT_INCONCLUSIVE

@@ -5,7 +5,7 @@ import struct
 import pytest
 
 from checks import assert_breakdowns_add_up
-from harness import DATA, compile_haskell, record, report, shared_program, windows
+from harness import DATA, record, report, shared_program, windows
 
 PROGRAMS = DATA / "programs"
 pytestmark = pytest.mark.skipif(not shutil.which("ghc"), reason="needs ghc")

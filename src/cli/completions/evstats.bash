@@ -4,12 +4,14 @@ _evstats() {
     local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
     local shared='--format --json --output --window --thread --from --to --start --end
         --allow-partial --help'
-    local options="$shared --detailed --max-lines --by --concurrent --version"
+    local report="$shared --detailed --max-lines --by --concurrent"
+    local options="$report --version"
     local formats='text json samples benchmark html trace folded'
     local words=''
     case ${COMP_WORDS[1]} in
+    run) options="$report --while --keep" ;;
     compare)
-        options="$shared --metric --threshold --fail-on-missing"
+        options="$shared --metric --threshold --fail-on-missing --run --max-runs --while --keep"
         formats='text markdown json'
         ;;
     instrument) options='--ghc-options --help' ;;
@@ -23,7 +25,7 @@ _evstats() {
         if [[ $current == -* ]]; then
             words=$options
         elif ((COMP_CWORD == 1)) && [[ -n $current ]] && ! compgen -f -- "$current" >/dev/null; then
-            words='compare instrument'
+            words='run compare instrument'
         fi
         ;;
     esac
