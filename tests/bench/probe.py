@@ -16,6 +16,7 @@ RUNS = 9
 COMPUTE_SAMPLES = 1000
 TASKS = {
     "marker": "marker (traceEventIO)",
+    "spaced": "5 µs of work and a marker",
     "switch": "switch (yield)",
     "call": "safe foreign call",
     "window": "withWindow (two markers)",

@@ -198,9 +198,11 @@ def test_exceptions_close_the_window(play, build):
     # On one capability, since a message to a thread on another allocates 24 bytes.
     log = play(build, "exceptions", rts=["-l", "-N1"] if "-threaded" in build else ["-l"]).log
     assert {(each["count"], each["unclosed"]) for each in windows(log).values()} == {(5, 0)}
-    found = constant_bytes(log)
+    found = sample_bytes(log)
     for way in ("thrown", "killed"):
-        assert found[f"{way} large"] - found[f"{way} small"] == 1_200_000
+        # From GHC 9.10 on, the first throwIO also sets up backtraces.
+        for small, large in list(zip(found[f"{way} small"], found[f"{way} large"]))[1:]:
+            assert large - small == 1_200_000
 
 
 @pytest.mark.parametrize("rts", [["-l"], []])
@@ -325,6 +327,13 @@ def test_a_probe_without_its_linker_options_does_not_link(tmp_path):
     done = subprocess.run(["ghc", *eventlog_flags(), "Main.hs", "evstats_probe.c"], cwd=tmp_path,
                           capture_output=True, text=True)
     assert done.returncode != 0 and "evstats_probe_needs_its_linker_options" in done.stderr
+
+
+@over(CALLS, CALLS_UNTHREADED)
+def test_no_sample_uses_more_cpu_than_time(play, build):
+    rows = samples(play(build, "storm", "safe").log)
+    assert len(rows) > 20_000
+    assert all(0 < int(row["cpu_ns"]) <= int(row["wall_ns"]) for row in rows)
 
 
 def test_a_sleeping_call_uses_no_cpu(play):

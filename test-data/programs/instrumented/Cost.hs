@@ -3,9 +3,10 @@ module Main (main) where
 
 import Control.Concurrent (yield)
 import Control.Exception (evaluate)
-import Control.Monad (forM_, replicateM_, void)
+import Control.Monad (forM_, replicateM_, void, when)
 import Data.Bits (shiftR, xor)
 import Data.List (foldl')
+import Data.Word (Word64)
 import Debug.Trace (traceEventIO)
 import Evstats (withWindow)
 import Foreign.C.Types (CInt (..))
@@ -23,6 +24,7 @@ main = do
   startNs <- getMonotonicTimeNSec
   case task of
     "marker" -> replicateM_ count (traceEventIO "START:name")
+    "spaced" -> replicateM_ count (spin 5000 >> traceEventIO "START:name")
     "window" -> replicateM_ count (withWindow "name" (pure ()))
     "switch" -> replicateM_ count yield
     "call" -> replicateM_ count (safeCall 1)
@@ -30,6 +32,11 @@ main = do
     _ -> die ("no such task: " ++ task)
   endNs <- getMonotonicTimeNSec
   print (fromIntegral (endNs - startNs) / fromIntegral count :: Double)
+
+spin :: Word64 -> IO ()
+spin lengthNs = getMonotonicTimeNSec >>= waitUntil . (+ lengthNs)
+  where
+    waitUntil endNs = getMonotonicTimeNSec >>= \nowNs -> when (nowNs < endNs) (waitUntil endNs)
 
 scramble :: Int -> Int
 scramble seed = foldl' mix seed [1 .. 500000]
