@@ -14,7 +14,7 @@
 typedef struct {
     gboolean calls_repeat, calls_scatter; /* from run to run; neither with one run a side */
     gboolean has_fixed_window;            /* another of many samples has exactly as many */
-    double calls, wall_total, all_wall_totals, run_cpu;
+    double calls, wall_total, wall_median, all_wall_totals, run_cpu;
     double duration, duration_ns;
     gboolean durations_are_apart;
     double added_cpu_share; /* what the lead added, of the base's whole CPU time */
@@ -69,6 +69,7 @@ static gboolean has_lost_cheap_calls(const Lineup *lead, double calls)
 static void study_lead(const Lineup *lead, const Values *calls, Evidence *evidence)
 {
     g_auto(Values) wall = read_stat(lead, "wall", STAT_TOTAL);
+    g_auto(Values) median = read_stat(lead, "wall", STAT_P50);
     g_auto(Values) cpu = read_stat(lead, "cpu", STAT_TOTAL);
     g_auto(Values) run_cpu = lineup_read(lead, read_run_cpu, NULL);
     g_auto(Values) duration = lineup_read(lead, read_duration, NULL);
@@ -77,6 +78,7 @@ static void study_lead(const Lineup *lead, const Values *calls, Evidence *eviden
     evidence->calls_repeat = has_several_runs(calls) && !evidence->calls_scatter;
     evidence->calls = values_ratio(calls);
     evidence->wall_total = values_ratio(&wall);
+    evidence->wall_median = values_ratio(&median);
     evidence->run_cpu = values_ratio(&run_cpu);
     evidence->duration = values_ratio(&duration);
     evidence->duration_ns = duration.base.median;
@@ -107,20 +109,23 @@ static gboolean is_fixed_time(const Evidence *evidence)
         return evidence->calls_scatter;
     if (evidence->calls > 1 && is_paid_for_by_speed(evidence))
         return TRUE;
-    if (evidence->calls_scatter) {
-        gboolean duration_follows_calls = !lasts_alike && evidence->durations_are_apart &&
-                                          (evidence->duration > 1) == (evidence->calls > 1);
-        if (evidence->calls > 1)
-            return !duration_follows_calls;
-        return !(duration_follows_calls && evidence->wall_total < 1 / SAME_TIME) &&
+    gboolean duration_follows_calls = !lasts_alike && evidence->durations_are_apart &&
+                                      (evidence->duration > 1) == (evidence->calls > 1);
+    gboolean takes_less_time = evidence->wall_total < 1 / SAME_TIME;
+    if (evidence->calls_scatter && evidence->calls > 1)
+        return !duration_follows_calls;
+    if (evidence->calls_scatter)
+        return !(duration_follows_calls && takes_less_time) &&
                !(evidence->calls < 0.5 && evidence->lost_cheap_calls);
-    }
-    if (!lasts_alike || evidence->has_fixed_window || evidence->lost_cheap_calls)
+    if (duration_follows_calls || evidence->has_fixed_window || evidence->lost_cheap_calls)
         return FALSE;
-    if (evidence->calls < 1 && evidence->wall_total >= 1 / SAME_TIME)
+    if (evidence->calls < 1 && evidence->wall_total >= 1 / SAME_TIME && lasts_alike)
         return TRUE;
+    /* One run a side cannot show that its calls repeat. Fewer but dearer ones are a new cut. */
     return !evidence->calls_repeat && evidence->duration_ns >= SHORTEST_LOAD_NS &&
-           is_within(evidence->calls, LUCKIEST_LOAD);
+           is_within(evidence->calls, LUCKIEST_LOAD) &&
+           !(takes_less_time && evidence->wall_median > 1 / sqrt(evidence->calls) &&
+             evidence->calls < 1);
 }
 
 /* The name of the lead, or NULL. */

@@ -206,8 +206,14 @@ static Trial open_trial(const Hearing *hearing, const Measure *measure)
     if (hearing->court->load->lead && !hearing->has_same_calls)
         trial.contention = MAX(trial.contention, ONE_CAPABILITY_CONTENTION);
     if (gate->is_secondary) {
-        trial.typical_ratio = ratio_as(lineup, measure, STAT_P50) * calls->ratio;
-        trial.tail_ratio = ratio_as(lineup, measure, STAT_P90);
+        double median_ratio = ratio_as(lineup, measure, STAT_P50);
+        /* Where the p50 has a result of its own, it speaks for itself. */
+        gboolean has_own_result =
+            !isnan(median_ratio) && !calls->needs_totals && !measure->adds_children;
+        trial.typical_ratio = has_own_result ? 1 : median_ratio * calls->ratio;
+        /* On a busy machine, a tenth of the samples may well wait for a core. */
+        if (!g_str_equal(gate->metric, "wall"))
+            trial.tail_ratio = ratio_as(lineup, measure, STAT_P90);
     }
     return trial;
 }

@@ -118,6 +118,7 @@ CHANGES = {
                                       job([("batch", 1000), ("commit", 500)] * 4), "commit"),
     "cut finer": (job(query(1, 1000)), job(query(10, 100)), None),
     "batched, and less": (job(query(10, 100)), job(query(1, 700)), None),
+    "batched, and less, mostly idle": (padded(query(2, 1000)), padded(query(1, 1600)), None),
     "fewer calls": (job(query(3)), job(query(1)), None),
     "cheap calls dropped": (job(query(1, 3000) + query(9, 2)), job(query(1, 3000)), None),
     "timed, faster": (timed(query(1, 500)), timed(query(1, 200)), None),
