@@ -1,5 +1,3 @@
-internals = declare_dependency(dependencies: core, include_directories: '../src')
-
 # Each test_NAME file is a test, so none can be forgotten in a list.
 list_tests = ['sh', '-c', 'ls "$1" | sed -n "s/^test_\\(.*\\)\\..*/\\1/p"', 'sh']
 here = meson.current_source_dir()
@@ -8,14 +6,15 @@ foreach name : run_command(list_tests, here / 'unit', check: true).stdout().spli
   program = executable(
     'test_' + name,
     'unit' / 'test_@0@.c'.format(name),
-    dependencies: internals,
+    resources,
+    dependencies: core,
     build_by_default: false,
   )
-  test(name, program, suite: 'unit', timeout: 300)
+  test(name, program, env: {'G_TEST_SRCDIR': meson.project_source_root()}, suite: 'unit', timeout: 300)
 endforeach
 
 foreach name : ['log', 'report']
-  target = ['fuzz' / 'fuzz_@0@.c'.format(name), resources]
+  target = ['fuzz' / 'fuzz_@0@.c'.format(name), files('../src/cli/reading.c'), resources]
   program = executable(
     'replay_' + name,
     target,

@@ -19,13 +19,18 @@ typedef struct {
     gboolean has_colour;
 } RenderOptions;
 
+/* A format says what it needs, and writes. It has `write`, or else it writes sample by sample while
+ * the log is being read, and has the two functions after that. */
 typedef struct {
     const char *name;
     guint default_rows;
-    gboolean is_streamed; /* it writes while the log is being read */
-    /* Adds what it needs to the analysis options, analyses the log, and writes the result. */
-    Report *(*run)(const Source *source, AnalysisOptions *analysis, const RenderOptions *options,
-                   GError **error);
+    const char *needs_time;                       /* as in AnalysisOptions */
+    Needs (*needs)(const RenderOptions *options); /* or NULL */
+    gboolean (*write)(const Report *report, const RenderOptions *options, GError **error);
+    gboolean is_streamed;
+    Observer (*listen)(const Filters *filters, const RenderOptions *options);
+    /* Frees the observer's data. is_whole: the log was read to its end. */
+    void (*stop_listening)(gpointer data, gboolean is_whole);
 } ReportFormat;
 
 typedef struct {

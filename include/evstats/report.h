@@ -3,12 +3,13 @@
  *
  * Whatever the log cannot support is marked as unknown here, so that a renderer only has to print
  * what it is given. Names and labels are valid UTF-8, and differ whenever their bytes in the log
- * did; they may hold control characters. A window's figures are worked out when it is asked for.
+ * did; they may hold control characters. A report is a value: it points into nothing
+ * else, never changes, and lasts until report_free().
  */
 #pragma once
 
 #include "evstats/events.h"
-#include "evstats/source.h"
+#include "evstats/figure.h"
 
 /* Places in arrays of measurements. A Counter's metric is METRIC_CPU plus that counter. */
 typedef enum {
@@ -19,11 +20,10 @@ typedef enum {
     METRIC_COUNT = METRIC_NAMED + MAX_NAMED_COUNTERS,
 } Metric;
 
-typedef enum {
-    UNIT_NS,
-    UNIT_BYTES,
-    UNIT_COUNT
-} Unit;
+typedef struct {
+    const char *names[METRIC_COUNT]; /* NULL where the log has no such metric */
+    Unit units[METRIC_COUNT];
+} MetricTable;
 
 /* What a thread spends wall time on. */
 typedef enum {
@@ -50,34 +50,6 @@ typedef struct {
 const char *cause_name(Cause cause);
 const char *unit_name(Unit unit);
 
-/* Each level knows all that the ones before it do. */
-typedef enum {
-    KNOWS_NOTHING, /* the metric is absent */
-    KNOWS_COUNT,
-    KNOWS_TOTAL,  /* and avg */
-    KNOWS_SPREAD, /* min, max, stddev, is_noisy */
-    KNOWS_SHAPE,  /* percentiles and outliers */
-} Knowledge;
-
-#define UNBOUNDED G_MAXUINT64
-
-typedef struct {
-    Knowledge knows;
-    const char *metric;
-    const char *source;
-    Unit unit;
-    guint64 count, total, min, max;
-    double avg, stddev;
-    gboolean is_noisy;
-    guint64 p50, p90, p99;
-    struct {
-        guint64 fence, count;
-        double avg_without, stddev_without;
-    } outliers;
-    gboolean is_range; /* the true total lies in low..high; the other figures are estimates */
-    guint64 low, high; /* high may be UNBOUNDED */
-} Figure;
-
 /* Who a row or sample belongs to. */
 typedef struct {
     gboolean has_tid;
@@ -96,7 +68,7 @@ typedef struct {
 /* Costliest first, then the folded row if there is one. */
 typedef struct Rows Rows;
 gsize rows_count(const Rows *rows);
-void rows_get(const Rows *rows, gsize index, RowReport *row_report);
+void rows_get(const Rows *rows, gsize index, RowReport *row);
 
 typedef struct {
     ThreadName thread;
@@ -117,8 +89,22 @@ typedef struct {
 
 #define SLOWEST_COUNT 5
 
+#define TIMELINE_SLOTS 256
+
+/* The samples or pauses that began in one stretch of the run. */
 typedef struct {
-    guint32 id; /* as in Sample */
+    guint64 count;
+    guint64 min_ns, max_ns;
+    double total_ns;
+} Slot;
+
+typedef struct {
+    guint64 first_ns;  /* where the first slot starts */
+    guint slot_bits;   /* a slot is 2^slot_bits ns wide */
+    const Slot *slots; /* TIMELINE_SLOTS of them, or NULL */
+} Timeline;
+
+typedef struct {
     const char *name;
     guint64 count, unclosed, unopened;
     gboolean has_self;
@@ -127,8 +113,12 @@ typedef struct {
     Breakdown breakdown;
     SlowSample slowest[SLOWEST_COUNT];
     guint slowest_count;
-    Rows *threads;
-    Rows *concurrent; /* NULL unless it was asked for */
+    const Rows *threads;
+    const Rows *concurrent; /* NULL unless it was asked for */
+    /* With Needs.charts, where wall time KNOWS_SHAPE; a log without times has bins of CPU time. */
+    const HistogramBin *bins;
+    guint bin_count;
+    Timeline timeline;
 } WindowReport;
 
 typedef struct {
@@ -147,7 +137,16 @@ typedef struct {
 /* Whether any of the globs matches; TRUE if there are none. */
 gboolean globs_match(char **globs, const char *text);
 
-typedef struct Analysis Analysis;
+/* A window within a stack of windows. */
+typedef struct StackFrame StackFrame;
+struct StackFrame {
+    const StackFrame *parent; /* NULL for an outermost window */
+    const char *name;
+    guint64 self_ns; /* 0 if none was spent in just this stack, or if that is in doubt */
+};
+
+/* Windows nested deeper count as the one at this depth. */
+#define MAX_STACK_DEPTH 512
 
 typedef struct {
     LogInfo log;
@@ -164,33 +163,18 @@ typedef struct {
     gboolean has_call_waits; /* else CAUSE_FOREIGN holds the wait for a capability after a call */
     gboolean has_cpu;
     guint64 cpu_ns, cpu_outside_windows_ns;
-    const char *metric_names[METRIC_COUNT]; /* NULL where there is no such metric */
-    Unit metric_units[METRIC_COUNT];
+    MetricTable metrics;
     gsize window_count;
-    Rows *threads;    /* over the whole run, one sample per slice */
+    gsize omitted_window_count; /* cheaper ones, past Needs.max_windows */
+    const Rows *threads;        /* over the whole run, one sample per slice */
+    Timeline pauses;            /* with Needs.charts */
+    const StackFrame *frames;   /* with Needs.stacks */
+    gsize frame_count;
     GArray *warnings; /* of Warning */
-    Analysis *analysis;
 } Report;
 
-/* Windows are numbered by falling cost. The result lasts no longer than the report. Any number of
- * threads may read a report. */
-void report_get_window(const Report *report, gsize index, WindowReport *window_report);
-void window_report_clear(WindowReport *window);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WindowReport, window_report_clear)
-
-/* `count` samples lie within 1% of `value`. */
-typedef struct {
-    guint64 value;
-    guint64 count;
-} HistogramBin;
-
-/* The rising HistogramBins of a metric whose figure KNOWS_SHAPE. */
-GArray *report_get_histogram(const Report *report, const WindowReport *window, Metric metric);
-
-/* Calls visit for each stack of windows, outermost first, in which CPU time was spent. Needs
- * AnalysisOptions.wants_stacks. */
-typedef void (*StackVisitor)(gpointer data, const char *const *names, guint depth, guint64 self_ns);
-void report_visit_stacks(const Report *report, StackVisitor visit, gpointer data);
+/* Windows are numbered by falling cost. What the result points to lasts as long as the report. */
+void report_get_window(const Report *report, gsize index, WindowReport *window);
 
 void report_free(Report *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)

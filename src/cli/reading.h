@@ -7,5 +7,6 @@
 Report *read_log(const Source *source, const AnalysisOptions *options, GError **error);
 
 /* The same, and writes the result in this format. */
-Report *read_and_write(const Source *source, const ReportFormat *format, AnalysisOptions *analysis,
-                       const RenderOptions *render, GError **error);
+Report *read_and_write(const Source *source, const ReportFormat *format,
+                       const AnalysisOptions *analysis, const RenderOptions *render,
+                       GError **error);

@@ -1,7 +1,7 @@
 /* What goes to standard error: errors, warnings and the progress bar. */
 #pragma once
 
-#include "evstats/report.h"
+#include "evstats/source.h"
 
 #include <stdio.h>
 

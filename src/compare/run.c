@@ -101,7 +101,7 @@ Run *run_from_report(const Report *report)
     run->busiest_thread_ns = busiest_thread_ns(report);
     run_set_filters(run, report->filters);
     for (gsize i = 0; i < report->window_count; i++) {
-        g_auto(WindowReport) window = {0};
+        WindowReport window;
         report_get_window(report, i, &window);
         run_add_window(run, copy_window(run, &window));
     }

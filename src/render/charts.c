@@ -96,14 +96,14 @@ static void write_tick(FILE *out, double x, double value, Unit unit)
     write_label(out, x, BOTTOM + 15, "middle", value, unit);
 }
 
-void write_histogram(FILE *out, const Figure *figure, const GArray *bins)
+void write_histogram(FILE *out, const Figure *figure, const HistogramBin *bins, guint bin_count)
 {
     double fence = (double)figure->outliers.fence;
     Axis values = axis_new((double)figure->min, MAX((double)figure->max, fence), LEFT, RIGHT);
     double bars[2][BAR_COUNT] = {{0}}; /* by whether they are outliers */
     double tallest = 1;
-    for (guint i = 0; i < bins->len; i++) {
-        const HistogramBin *bin = &g_array_index(bins, HistogramBin, i);
+    for (guint i = 0; i < bin_count; i++) {
+        const HistogramBin *bin = &bins[i];
         guint bar =
             MIN((guint)(share_along(&values, (double)bin->value) * BAR_COUNT), BAR_COUNT - 1);
         bars[(double)bin->value > fence][bar] += (double)bin->count;
@@ -154,16 +154,18 @@ static void write_time_ticks(FILE *out, double first_ns, double span_ns)
     }
 }
 
-void write_time_plot(FILE *out, const Figure *wall, const Timeline *timeline, const Slot *slots)
+void write_time_plot(FILE *out, const Figure *wall, const Timeline *timeline,
+                     const Timeline *all_pauses)
 {
     /* Only the part of the run in which the window has samples. */
+    const Slot *slots = timeline->slots;
     guint first = 0;
     guint count = TIMELINE_SLOTS;
     while (first + 1 < count && !slots[first].count)
         first++;
     while (count > first + 1 && !slots[count - 1].count)
         count--;
-    const Slot *pauses = timeline->pauses + first;
+    const Slot *pauses = all_pauses->slots + first;
     slots += first;
     count -= first;
 

@@ -121,7 +121,7 @@ void write_detailed(const Report *report, const RenderOptions *options)
 
     const char *advice = NULL;
     for (gsize i = 0; i < report->window_count; i++) {
-        g_auto(WindowReport) window = {0};
+        WindowReport window;
         report_get_window(report, i, &window);
         g_autofree char *name = visible_name(window.name);
         g_autofree char *title = g_strdup_printf("Window [%s]", name);

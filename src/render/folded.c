@@ -20,14 +20,23 @@ static void append_frame(GString *line, const char *name)
     append_visible(line, name, ends_in_number ? numbered : plain);
 }
 
-static void add_line(gpointer lines, const char *const *names, guint depth, guint64 self_ns)
+static void append_stack(GString *line, const StackFrame *innermost)
+{
+    const char *names[MAX_STACK_DEPTH];
+    guint depth = 0;
+    for (const StackFrame *frame = innermost; frame; frame = frame->parent)
+        names[depth++] = frame->name;
+    while (depth > 0) {
+        append_frame(line, names[--depth]);
+        g_string_append_c(line, depth ? ';' : ' ');
+    }
+}
+
+static void add_line(GPtrArray *lines, const StackFrame *frame)
 {
     GString *line = g_string_new(NULL);
-    for (guint i = 0; i < depth; i++) {
-        append_frame(line, names[i]);
-        g_string_append_c(line, i + 1 < depth ? ';' : ' ');
-    }
-    g_string_append_printf(line, "%" G_GUINT64_FORMAT "\n", self_ns);
+    append_stack(line, frame);
+    g_string_append_printf(line, "%" G_GUINT64_FORMAT "\n", frame->self_ns);
     g_ptr_array_add(lines, g_string_free(line, FALSE));
 }
 
@@ -36,22 +45,22 @@ static int by_text(gconstpointer a, gconstpointer b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-Report *run_folded(const Source *source, AnalysisOptions *analysis, const RenderOptions *options,
-                   GError **error)
+Needs folded_needs(G_GNUC_UNUSED const RenderOptions *options)
 {
-    analysis->wants_stacks = TRUE;
-    g_autoptr(Report) report = analyse_log(source, analysis, error);
-    if (!report)
-        return NULL;
-    if (report->window_count && !report->has_threads) {
-        (void)FAIL(error, USAGE,
-                   "-f folded needs CPU time, which a log without scheduler events lacks");
-        return NULL;
-    }
+    return (Needs){.stacks = TRUE, .max_windows = 1};
+}
+
+gboolean write_folded(const Report *report, const RenderOptions *options, GError **error)
+{
+    if (report->window_count && !report->has_threads)
+        return FAIL(error, USAGE,
+                    "-f folded needs CPU time, which a log without scheduler events lacks");
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-    report_visit_stacks(report, add_line, lines);
+    for (gsize i = 0; i < report->frame_count; i++)
+        if (report->frames[i].self_ns)
+            add_line(lines, &report->frames[i]);
     g_ptr_array_sort(lines, by_text);
     for (guint i = 0; i < lines->len; i++)
         fputs(lines->pdata[i], options->out);
-    return g_steal_pointer(&report);
+    return TRUE;
 }

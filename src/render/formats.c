@@ -4,41 +4,24 @@
 
 #include <errno.h>
 
-static Report *analyse_and_write(const Source *source, const AnalysisOptions *analysis,
-                                 const RenderOptions *options, ReportWrite *write, GError **error)
+/* A format that has written each sample wants no more of the report than its warnings. */
+static Needs only_warnings(G_GNUC_UNUSED const RenderOptions *options)
 {
-    Report *report = analyse_log(source, analysis, error);
-    if (report)
-        write(report, options);
-    return report;
-}
-
-static Report *run_text(const Source *source, AnalysisOptions *analysis,
-                        const RenderOptions *options, GError **error)
-{
-    return analyse_and_write(source, analysis, options,
-                             options->is_detailed ? write_detailed : write_text, error);
-}
-
-static Report *run_json(const Source *source, AnalysisOptions *analysis,
-                        const RenderOptions *options, GError **error)
-{
-    return analyse_and_write(source, analysis, options, write_json, error);
-}
-
-static Report *run_benchmark(const Source *source, AnalysisOptions *analysis,
-                             const RenderOptions *options, GError **error)
-{
-    return analyse_and_write(source, analysis, options, write_benchmark, error);
+    return (Needs){.max_windows = 1};
 }
 
 const ReportFormat *report_format_find(const char *name, GError **error)
 {
     static const ReportFormat formats[] = {
-        {"text", 10, FALSE, run_text},     {"json", 1000, FALSE, run_json},
-        {"samples", 1, TRUE, run_samples}, {"benchmark", 1, FALSE, run_benchmark},
-        {"html", 10, FALSE, run_html},     {"trace", 1, TRUE, run_trace},
-        {"folded", 1, FALSE, run_folded},
+        {"text", 10, .needs = text_needs, .write = write_text},
+        {"json", 1000, .write = write_json},
+        {"samples", 1, .needs = only_warnings, .is_streamed = TRUE, .listen = samples_listen,
+         .stop_listening = samples_stop},
+        {"benchmark", 1, .write = write_benchmark},
+        {"html", 10, .needs = html_needs, .write = write_html},
+        {"trace", 1, .needs_time = "-f trace", .needs = only_warnings, .is_streamed = TRUE,
+         .listen = trace_listen, .stop_listening = trace_stop},
+        {"folded", 1, .needs = folded_needs, .write = write_folded},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(formats); i++)
         if (g_str_equal(name, formats[i].name))

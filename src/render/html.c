@@ -6,10 +6,6 @@
 
 #include <gio/gio.h>
 
-/* Which windows will be shown is known only in the end. With more names than this, it may take a
- * second reading to plot them. */
-#define FOLLOWED_WINDOWS 1000
-
 static void write_element(FILE *out, const char *opening, const char *visible, const char *closing)
 {
     g_autofree char *escaped = g_markup_escape_text(visible, -1);
@@ -52,23 +48,20 @@ static void write_rows(FILE *out, const Report *report, const Rows *rows, const 
         table_write_html(tables->pdata[i], out);
 }
 
-static void write_charts(FILE *out, const Report *report, const WindowReport *window,
-                         const Timeline *timeline)
+static void write_charts(FILE *out, const Report *report, const WindowReport *window)
 {
     Metric metric = report->is_timed ? METRIC_WALL : METRIC_CPU;
     const Figure *figure = &window->figures[metric];
     if (figure->knows < KNOWS_SHAPE || figure->count < 2)
         return;
-    g_autoptr(GArray) bins = report_get_histogram(report, window, metric);
     fputs("<div class=\"charts\">", out);
-    write_histogram(out, figure, bins);
+    write_histogram(out, figure, window->bins, window->bin_count);
     if (report->is_timed)
-        write_time_plot(out, figure, timeline, timeline_slots(timeline, window->id));
+        write_time_plot(out, figure, &window->timeline, &report->pauses);
     fputs("</div>\n", out);
 }
 
-static void write_window(FILE *out, const Report *report, const WindowReport *window,
-                         const Timeline *timeline)
+static void write_window(FILE *out, const Report *report, const WindowReport *window)
 {
     g_autofree char *name = visible_name(window->name);
     g_autofree char *remark = describe_window(report, window);
@@ -77,7 +70,7 @@ static void write_window(FILE *out, const Report *report, const WindowReport *wi
     write_element(out, "<p class=\"remark\">", remark, "</p>\n");
     if (table_row_count(figures))
         table_write_html(figures, out);
-    write_charts(out, report, window, timeline);
+    write_charts(out, report, window);
     if (window->breakdown.is_known && window->figures[METRIC_WALL].total) {
         fputs("<h3>Where the wall time went</h3>", out);
         write_breakdown_bar(out, &window->breakdown);
@@ -93,11 +86,17 @@ static void write_window(FILE *out, const Report *report, const WindowReport *wi
         write_rows(out, report, window->concurrent, "Other threads, while it was open");
 }
 
-static void write_page(const Report *report, gsize shown, const Timeline *timeline,
-                       const RenderOptions *options)
+Needs html_needs(G_GNUC_UNUSED const RenderOptions *options)
+{
+    return (Needs){.charts = TRUE, .max_windows = MAX_LISTED_WINDOWS};
+}
+
+gboolean write_html(const Report *report, const RenderOptions *options,
+                    G_GNUC_UNUSED GError **error)
 {
     FILE *out = options->out;
-    gsize listed = MAX(shown, MIN(report->window_count, MAX_LISTED_WINDOWS));
+    gsize listed = report->window_count;
+    gsize shown = options->shows_all ? listed : MIN(listed, MAX_SHOWN_WINDOWS);
     write_head(report, options);
     if (listed) {
         g_autoptr(Table) overview = overview_table(report, listed, shown);
@@ -112,10 +111,10 @@ static void write_page(const Report *report, gsize shown, const Timeline *timeli
     const char *advice = NULL;
     const char *caveat = NULL;
     for (gsize i = 0; i < shown; i++) {
-        g_auto(WindowReport) window = {0};
+        WindowReport window;
         report_get_window(report, i, &window);
         fprintf(out, "<section id=\"window-%zu\">", i);
-        write_window(out, report, &window, timeline);
+        write_window(out, report, &window);
         fputs("</section>\n", out);
         advice = advice ? advice : allocation_advice(&window);
         caveat = caveat ? caveat : foreign_remark(report, &window);
@@ -133,40 +132,5 @@ static void write_page(const Report *report, gsize shown, const Timeline *timeli
         write_element(out, "<p class=\"remark\">", advice, "</p>\n");
     write_resource(out, "script", "/evstats/render/report.js");
     fputs("</body></html>\n", out);
-}
-
-/* Makes `next` follow the windows that are shown. Returns whether `last` missed one of them. */
-static gboolean follow_shown(const Report *report, gsize shown, const Timeline *last,
-                             Timeline *next)
-{
-    gboolean is_missed = FALSE;
-    for (gsize i = 0; i < shown; i++) {
-        g_auto(WindowReport) window = {0};
-        report_get_window(report, i, &window);
-        is_missed |= report->is_timed && window.count > 1 && !timeline_slots(last, window.id);
-        timeline_follow(next, window.id);
-    }
-    return is_missed;
-}
-
-Report *run_html(const Source *source, AnalysisOptions *analysis, const RenderOptions *options,
-                 GError **error)
-{
-    g_autoptr(Timeline) first =
-        timeline_new(&analysis->filters, FOLLOWED_WINDOWS, &analysis->observer);
-    Report *report = analyse_log(source, analysis, error);
-    if (!report)
-        return NULL;
-    gsize shown =
-        MIN(report->window_count, options->shows_all ? MAX_LISTED_WINDOWS : MAX_SHOWN_WINDOWS);
-
-    g_autoptr(Timeline) second = timeline_new(&analysis->filters, 0, &analysis->observer);
-    gboolean needs_second_reading = follow_shown(report, shown, first, second);
-    if (needs_second_reading) {
-        report_free(report);
-        report = analyse_log(source, analysis, error);
-    }
-    if (report)
-        write_page(report, shown, needs_second_reading ? second : first, options);
-    return report;
+    return TRUE;
 }

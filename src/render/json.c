@@ -89,7 +89,7 @@ static json_t *slow_sample_json(const Report *report, const SlowSample *sample)
     json_t *metrics = json_object();
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
         if (is_measured(measurement, metric))
-            set_count(metrics, report->metric_names[metric], TRUE, measurement->values[metric]);
+            set_count(metrics, report->metrics.names[metric], TRUE, measurement->values[metric]);
     set_count(json, "start", report->is_timed, measurement->start_ns);
     set(json, "metrics", metrics);
     set(json, "breakdown", breakdown_json(&sample->breakdown));
@@ -149,7 +149,7 @@ json_t *render_json_summary(const Report *report)
     json_t *json = head_json(report);
     json_t *windows = json_array();
     for (gsize i = 0; i < report->window_count; i++) {
-        g_auto(WindowReport) window = {0};
+        WindowReport window;
         report_get_window(report, i, &window);
         json_array_append_new(windows, window_json(&window));
     }
@@ -187,7 +187,7 @@ static void write_rows(FILE *out, const Report *report, const char *key, const R
 
 static void write_window(FILE *out, gsize index, gconstpointer report)
 {
-    g_auto(WindowReport) window = {0};
+    WindowReport window;
     report_get_window(report, index, &window);
     fputc('{', out);
     write_json_members(out, window_json(&window));
@@ -203,7 +203,8 @@ static void write_window(FILE *out, gsize index, gconstpointer report)
     fputc('}', out);
 }
 
-void write_json(const Report *report, const RenderOptions *options)
+gboolean write_json(const Report *report, const RenderOptions *options,
+                    G_GNUC_UNUSED GError **error)
 {
     FILE *out = options->out;
     fputc('{', out);
@@ -220,6 +221,7 @@ void write_json(const Report *report, const RenderOptions *options)
                          json_pack("{ss ss}", "code", warning->code, "message", warning->message));
     }
     fputs("]}\n", out);
+    return TRUE;
 }
 
 static json_t *benchmark_json(const WindowReport *window, const Figure *figure, const char *stat,
@@ -233,12 +235,13 @@ static json_t *benchmark_json(const WindowReport *window, const Figure *figure, 
 }
 
 /* The statistics that compare gates on: p50 and avg of times, and avg of exact counts. */
-void write_benchmark(const Report *report, const RenderOptions *options)
+gboolean write_benchmark(const Report *report, const RenderOptions *options,
+                         G_GNUC_UNUSED GError **error)
 {
     gsize count = 0;
     fputc('[', options->out);
     for (gsize i = 0; i < report->window_count; i++) {
-        g_auto(WindowReport) window = {0};
+        WindowReport window;
         report_get_window(report, i, &window);
         for (Metric metric = 0; metric < (report->is_timed ? METRIC_COUNT : METRIC_NAMED);
              metric++) {
@@ -255,4 +258,5 @@ void write_benchmark(const Report *report, const RenderOptions *options)
         }
     }
     fputs("]\n", options->out);
+    return TRUE;
 }

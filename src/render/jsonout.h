@@ -10,8 +10,7 @@ void write_json_members(FILE *out, json_t *object);
 /* Starts the item with this index on a line of its own. */
 void begin_json_item(FILE *out, gsize index, int indent);
 
-/* Writes `count` items, each on a line of its own, in order. Where there are many, `write` is
- * called on two threads at once, since Jansson takes longer over them than the analysis does. */
+/* Writes `count` items, each on a line of its own. */
 typedef void ItemWrite(FILE *out, gsize index, gconstpointer data);
 void write_json_items(FILE *out, gsize count, int indent, ItemWrite *write, gconstpointer data);
 

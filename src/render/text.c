@@ -61,13 +61,19 @@ static void write_window(const Report *report, const WindowReport *window,
         write_rows(report, window->concurrent, "  other threads, while it was open:\n", options);
 }
 
-void write_text(const Report *report, const RenderOptions *options)
+Needs text_needs(const RenderOptions *options)
+{
+    return (Needs){.max_windows =
+                       options->shows_all || options->is_detailed ? 0 : MAX_LISTED_WINDOWS};
+}
+
+static void write_summary(const Report *report, const RenderOptions *options)
 {
     g_autofree char *name = visible_text(options->log_name);
     g_autofree char *remark = describe_log(report);
     write_heading(options, name, remark);
 
-    gsize listed = MIN(report->window_count, options->shows_all ? G_MAXSIZE : MAX_LISTED_WINDOWS);
+    gsize listed = report->window_count;
     gsize shown = MIN(report->window_count, options->shows_all ? G_MAXSIZE : MAX_SHOWN_WINDOWS);
     if (listed > 1) {
         g_autoptr(Table) overview = overview_table(report, listed, 0);
@@ -81,7 +87,7 @@ void write_text(const Report *report, const RenderOptions *options)
     const char *advice = NULL;
     const char *caveat = NULL;
     for (gsize i = 0; i < shown; i++) {
-        g_auto(WindowReport) window = {0};
+        WindowReport window;
         report_get_window(report, i, &window);
         write_window(report, &window, options);
         advice = advice ? advice : allocation_advice(&window);
@@ -96,4 +102,11 @@ void write_text(const Report *report, const RenderOptions *options)
         fprintf(options->out, "\n%s\n", caveat);
     if (advice)
         fprintf(options->out, "\n%s\n", advice);
+}
+
+gboolean write_text(const Report *report, const RenderOptions *options,
+                    G_GNUC_UNUSED GError **error)
+{
+    (options->is_detailed ? write_detailed : write_summary)(report, options);
+    return TRUE;
 }

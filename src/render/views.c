@@ -120,13 +120,13 @@ char *describe_breakdown(const Breakdown *breakdown)
 
 char *describe_omitted(const Report *report, gsize listed, gsize shown)
 {
-    if (shown == report->window_count)
+    gsize count = report->window_count + report->omitted_window_count;
+    if (shown == count)
         return NULL;
     g_autofree char *unlisted =
-        listed < report->window_count
-            ? g_strdup_printf("%s are not listed. ",
-                              plural_text(report->window_count - listed, "cheaper window").text)
-            : g_strdup("");
+        listed < count ? g_strdup_printf("%s are not listed. ",
+                                         plural_text(count - listed, "cheaper window").text)
+                       : g_strdup("");
     return g_strdup_printf("%sDetails follow for the %zu costliest; --window picks others.",
                            unlisted, shown);
 }
@@ -185,7 +185,7 @@ Table *overview_table(const Report *report, gsize listed, gsize shown)
     Table *table = table_new("n:window|r:count|r:cpu total|r:self|r:cpu avg|r:alloc avg|r:wall avg|"
                              "r:wall p99|l:mostly");
     for (gsize i = 0; i < listed; i++) {
-        g_auto(WindowReport) window = {0};
+        WindowReport window;
         report_get_window(report, i, &window);
         const Figure *cpu = &window.figures[METRIC_CPU];
         const Figure *alloc = &window.figures[METRIC_ALLOC];
@@ -274,7 +274,7 @@ static Table *rows_table(const Report *report, const Rows *rows, Metric metric)
 {
     g_autofree char *columns =
         g_strdup_printf("r:tid|n:label|r:%s total|r:count|r:avg|r:min|r:max|r:stddev|l:",
-                        report->metric_names[metric]);
+                        report->metrics.names[metric]);
     g_autoptr(Table) table = table_new(columns);
     gboolean has_total = FALSE;
     for (gsize i = 0; i < rows_count(rows); i++) {

@@ -1,5 +1,5 @@
 /* Any bytes as a log, through the reader, the analysis and a format that their length picks. */
-#include "evstats/render.h"
+#include "cli/reading.h"
 #include "fuzz.h"
 
 #include <sys/mman.h>
@@ -37,15 +37,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         .by_label = size % 4 == 0,
         .wants_concurrent = size % 11 < 4};
     g_autoptr(GError) error = NULL;
-    g_autoptr(Report) report =
-        report_format_find(formats[size % G_N_ELEMENTS(formats)], NULL)
-            ->run(&source, &options,
-                  &(RenderOptions){.out = sink, .log_name = "log", .is_detailed = size % 2 == 0},
-                  &error);
+    g_autoptr(Report) report = read_and_write(
+        &source, report_format_find(formats[size % G_N_ELEMENTS(formats)], NULL), &options,
+        &(RenderOptions){.out = sink, .log_name = "log", .is_detailed = size % 2 == 0}, &error);
     close(source.fd);
     g_assert_true(!report != !error);
     for (gsize i = 0; report && i < report->window_count; i++) {
-        g_auto(WindowReport) window = {0};
+        WindowReport window;
         report_get_window(report, i, &window);
         check_window(&window);
     }

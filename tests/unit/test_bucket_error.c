@@ -1,5 +1,5 @@
 /* Percentiles stay within 1%, and outliers exact, however samples fall across the buckets. */
-#include "analysis/distribution.h"
+#include "stats/distribution.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Sums of large values must neither cancel nor wrap around unnoticed. */
-#include "analysis/moments.h"
+#include "stats/moments.h"
 
 #include <math.h>
 

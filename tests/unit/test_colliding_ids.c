@@ -1,5 +1,5 @@
 /* Threads whose ids share a slot, or a cluster of the hash table, must stay apart. */
-#include "analysis/thread_table.h"
+#include "runtime/thread_table.h"
 
 static void count_thread(G_GNUC_UNUSED gpointer thread, gpointer count)
 {

@@ -1,0 +1,56 @@
+#include "evstats/error.h"
+#include "figures.h"
+#include "replay.h"
+#include "scheduling.h"
+
+Engine *engine_new(const AnalysisOptions *options)
+{
+    Engine *engine = g_new0(Engine, 1);
+    engine->options = *options;
+    traits_init(&engine->traits);
+    engine->waits =
+        (Waits){.pool = &engine->pool, .pauses = &engine->pauses, .losses = &engine->losses};
+    engine->pairing = (Pairing){.pool = &engine->pool};
+    selection_init(&engine->selection, &engine->options.filters);
+    figures_init(engine);
+    return engine;
+}
+
+gboolean engine_feed(Engine *engine, const EventBatch *batch, GError **error)
+{
+    log_info_copy(&engine->log, batch->info);
+    while (engine->windows.count < batch->name_count) {
+        WindowParts *window = pool_keep(&engine->pool, sizeof(WindowParts));
+        windows_add(&engine->windows, &engine->pool, &window->window,
+                    batch->new_names[engine->windows.count - batch->first_new_name],
+                    engine->options.filters.window_globs);
+    }
+    replay_events(engine, batch->events, batch->count, batch->text);
+    if (batch->count)
+        engine->now_ns = batch->events[batch->count - 1].time_ns;
+
+    if (engine->concurrent.is_past_limit && !engine->error)
+        (void)FAIL(&engine->error, LIMIT,
+                   "it is past --concurrent's limit of %d pairs of an open window and a thread; "
+                   "--window can narrow it",
+                   MAX_CONCURRENT_PAIRS);
+    if (!engine->error)
+        return TRUE;
+    g_propagate_error(error, g_steal_pointer(&engine->error));
+    return FALSE;
+}
+
+void engine_finish(Engine *engine)
+{
+    figures_begin_observing(engine);
+    scheduling_end_run(engine);
+}
+
+void engine_free(Engine *engine)
+{
+    figures_clear(engine);
+    selection_clear(&engine->selection);
+    log_info_clear(&engine->log);
+    pool_clear(&engine->pool);
+    g_free(engine);
+}

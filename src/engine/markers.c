@@ -1,0 +1,204 @@
+#include "markers.h"
+
+#include "evstats/error.h"
+#include "figures.h"
+
+#define MAX_ORPHANS 65536
+
+static OwnParts *add_own(Engine *engine, ThreadParts *writer, WindowParts *window)
+{
+    OwnParts *own = POOL_NEW0(&engine->pool, OwnParts);
+    own->window = window;
+    own->tag = &writer->thread.tag;
+    thread_windows_add(&writer->windows, &engine->pool, &own->entry, window->window.id);
+    pairing_init_own(&own->starts, &writer->starts, &window->starts, window->window.id);
+    waits_note_program_thread(&writer->waits);
+    return own;
+}
+
+static inline OwnParts *own_of(Engine *engine, ThreadParts *writer, guint32 window_id)
+{
+    WindowParts *window = window_at(engine, window_id);
+    ThreadWindow *entry = thread_windows_find(&writer->windows, &window->recent, window_id);
+    return entry ? (OwnParts *)entry : add_own(engine, writer, window);
+}
+
+static void free_own(Engine *engine, OwnParts *own)
+{
+    totals_release_row(&own->totals, &engine->row_policy);
+    label_unref(own->last_tag.label, &engine->pool);
+    POOL_FREE(&engine->pool, own);
+}
+
+G_GNUC_NO_INLINE static void refuse_start(Engine *engine)
+{
+    if (!engine->error)
+        (void)FAIL(&engine->error, LIMIT, "it is past the limit of %d windows open at once",
+                   MAX_OPEN_WINDOWS);
+}
+
+static inline void open_start(Engine *engine, ThreadParts *writer, const Event *marker)
+{
+    if (G_UNLIKELY(engine->pairing.open_count == MAX_OPEN_WINDOWS)) {
+        refuse_start(engine);
+        return;
+    }
+    OwnParts *own = own_of(engine, writer, marker->name);
+    StartParts *start = pool_take(&engine->pool, sizeof(StartParts));
+    pairing_open(&engine->pairing, &own->starts, &start->start, marker);
+    doubts_open(&start->doubts);
+    figures_open(engine, writer, start);
+}
+
+/* `starter` is the START's thread, or NULL if that has finished. */
+static inline void remove_start(Engine *engine, ThreadParts *starter, OpenStart *start,
+                                gboolean is_closed)
+{
+    OwnParts *own = own_parts(start);
+    if (starter)
+        figures_release(engine, starter, start_parts(start));
+    pairing_remove(&engine->pairing, start, is_closed);
+    POOL_FREE(&engine->pool, start_parts(start));
+    if (!starter && !own->starts.open_count)
+        free_own(engine, own);
+}
+
+G_GNUC_NO_INLINE static void drop_start(Engine *engine, OpenStart *start)
+{
+    remove_start(engine, starter_of(start), start, FALSE);
+}
+
+static inline void close_on_own_thread(Engine *engine, ThreadParts *writer, OpenStart *start,
+                                       guint64 end_ns, HelperBytes bytes)
+{
+    OwnParts *own = own_parts(start);
+    OpenStart *outer = pairing_namesake_around(start);
+    doubts_note_sample(&own->window->doubts, &own->doubts, start, &start_parts(start)->doubts,
+                       outer, outer ? &start_parts(outer)->doubts : NULL, end_ns);
+    figures_close(engine, writer, start_parts(start), end_ns, bytes);
+    remove_start(engine, writer, start, TRUE);
+}
+
+/* Returns the START if it is the writer's own, and else deals with the END itself. */
+G_GNUC_NO_INLINE static OpenStart *find_start(Engine *engine, ThreadParts *writer, const Event *end,
+                                              HelperBytes bytes)
+{
+    const Thread *thread = writer == &engine->nobody ? NULL : &writer->thread;
+    OwnStarts *own = end->name == NO_NAME ? NULL : &own_of(engine, writer, end->name)->starts;
+    OpenStart *start = thread ? pairing_find_newest(&writer->starts, end) : NULL;
+    if (!start)
+        start = pairing_find(&engine->pairing, &writer->starts, own, thread, &engine->losses, end);
+    if (!start || (thread && starter_of(start) == writer && !start->is_guessed))
+        return start;
+    figures_close(engine, NULL, start_parts(start), end->time_ns, bytes);
+    remove_start(engine, starter_of(start), start, TRUE);
+    return NULL;
+}
+
+static inline void close_start(Engine *engine, ThreadParts *writer, const Event *end,
+                               HelperBytes bytes)
+{
+    OpenStart *start = writer != &engine->nobody ? pairing_find_newest(&writer->starts, end) : NULL;
+    if (G_UNLIKELY(!start || start->is_guessed))
+        start = find_start(engine, writer, end, bytes);
+    if (G_LIKELY(start))
+        close_on_own_thread(engine, writer, start, end->time_ns, bytes);
+}
+
+static inline Messages *messages_on(Engine *engine, ThreadParts *running, guint stream)
+{
+    return G_LIKELY(running) ? &running->messages : &engine->unowned_messages[stream];
+}
+
+void markers_take(Engine *engine, const Event *marker)
+{
+    ThreadParts *writer = running_on(engine, marker->stream);
+    HelperBytes bytes;
+    if (G_UNLIKELY(
+            !messages_take_marker(messages_on(engine, writer, marker->stream), marker, &bytes)))
+        return;
+    if (G_UNLIKELY(!writer)) {
+        if (engine->threads.is_scheduled || engine->losses.lost_count) {
+            pairing_reject(
+                &engine->pairing,
+                marker->name == NO_NAME ? NULL : &window_at(engine, marker->name)->starts, marker);
+            return;
+        }
+        writer = &engine->nobody;
+    }
+    if (G_UNLIKELY(writer->held))
+        figures_read_alloc_counter(engine, writer, NULL);
+    if (marker->kind == EVENT_START)
+        open_start(engine, writer, marker);
+    else
+        close_start(engine, writer, marker, bytes);
+}
+
+void markers_take_other(Engine *engine, const Event *message)
+{
+    ThreadParts *writer = running_on(engine, message->stream);
+    messages_note(messages_on(engine, writer, message->stream), message);
+    if (!writer || message->kind == EVENT_WINDOW_ALLOC)
+        return;
+    waits_note_program_thread(&writer->waits);
+    if (message->kind == EVENT_ALLOC_COUNTER)
+        figures_read_alloc_counter(engine, writer, &message->value);
+}
+
+void markers_drop_starts(Engine *engine, ThreadParts *thread)
+{
+    figures_read_alloc_counter(engine, thread, NULL);
+    while (thread->starts.newest)
+        drop_start(engine, newest_start(&thread->starts));
+}
+
+void markers_note_lost_ends(ThreadParts *thread)
+{
+    for (OpenStart *start = newest_start(&thread->starts); start; start = older_start(start))
+        doubts_note_lost_end(&own_parts(start)->window->doubts, &own_parts(start)->doubts, start,
+                             &start_parts(start)->doubts);
+}
+
+void markers_drop_orphans(Engine *engine, guint kept_count)
+{
+    while (engine->pairing.orphan_count > kept_count)
+        drop_start(engine, LINKED(engine->pairing.orphans.oldest, OpenStart, in_thread));
+}
+
+G_GNUC_NO_INLINE static void orphan_starts(Engine *engine, ThreadParts *thread)
+{
+    markers_note_lost_ends(thread);
+    OpenStart *start = newest_start(&thread->starts);
+    while (older_start(start))
+        start = older_start(start);
+    for (OpenStart *newer; start; start = newer) {
+        newer = LINKED(start->in_thread.newer, OpenStart, in_thread);
+        if (pairing_can_be_orphan(start)) {
+            figures_release(engine, thread, start_parts(start));
+            pairing_make_orphan(&engine->pairing, start);
+        } else {
+            drop_start(engine, start);
+        }
+    }
+}
+
+void markers_finish_thread(Engine *engine, ThreadParts *thread)
+{
+    if (G_UNLIKELY(thread->held))
+        figures_read_alloc_counter(engine, thread, NULL);
+    if (G_UNLIKELY(thread->starts.newest))
+        orphan_starts(engine, thread);
+    for (OwnParts *own; (own = (OwnParts *)thread->windows.first);) {
+        thread_windows_remove_first(&thread->windows, &engine->pool, &own->window->recent);
+        if (G_LIKELY(!own->starts.open_count)) {
+            free_own(engine, own);
+            continue;
+        }
+        totals_settle_row(&own->totals, &engine->row_policy);
+        pairing_detach(&own->starts);
+        own->last_tag = *own->tag;
+        own->tag = &own->last_tag;
+        label_ref(own->last_tag.label);
+    }
+    markers_drop_orphans(engine, MAX_ORPHANS);
+}

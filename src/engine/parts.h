@@ -1,0 +1,171 @@
+/*
+ * The engine's state: each module's own, and its parts of a thread, a window and a START, by value.
+ *
+ * The engine makes and frees these wholes, and hands each module its own part. It writes only the
+ * fields that are of no module's type.
+ */
+#pragma once
+
+#include "evstats/engine.h"
+#include "measure/concurrent.h"
+#include "measure/helper_bytes.h"
+#include "measure/ranges.h"
+#include "measure/rts_cpu.h"
+#include "measure/self.h"
+#include "measure/slices.h"
+#include "measure/slowest.h"
+#include "measure/stacks.h"
+#include "measure/timeline.h"
+#include "runtime/clock.h"
+#include "runtime/counters.h"
+#include "windows/crossings.h"
+#include "windows/doubts.h"
+#include "windows/selection.h"
+#include "windows/thread_windows.h"
+
+typedef struct {
+    Thread thread;
+    Clock clock;
+    Messages messages;
+    ThreadStarts starts;
+    ThreadWindows windows;
+    ThreadWaits waits;
+    ForeignCall call;
+    Counters *counters; /* from its first EVENT_USAGE on */
+
+    struct HeldSample *held; /* figures.c */
+    ThreadSlices slices;
+    ThreadSelf self;
+    ThreadRange range;
+    struct ThreadExtras *extras;
+} ThreadParts;
+
+/* What a thread needs only in some logs, or with some options. */
+typedef struct ThreadExtras {
+    ThreadCrossings crossings;
+    ThreadConcurrent concurrent;
+    ThreadRtsCpu rts_cpu;
+    ThreadStacks stacks;
+} ThreadExtras;
+
+typedef struct {
+    Window window;
+    RecentThreadWindow recent;
+    WindowDoubts doubts;
+    WindowHelperBytes helper_bytes;
+    WindowSelf self;
+    WindowSlowest slowest;
+    WindowRange range;
+    WindowTotals totals;
+    WindowStarts starts;
+    WindowConcurrent concurrent;
+    Series timeline;
+} WindowParts;
+
+/* What one thread has of one window. It outlives the thread while it has open STARTs. */
+typedef struct {
+    ThreadWindow entry;
+    WindowParts *window;
+    const ThreadTag *tag;
+    OwnStarts starts;
+    OwnDoubts doubts;
+    OwnTotals totals;
+    ThreadTag last_tag; /* once the thread has finished */
+} OwnParts;
+
+/* What a START needs only in some logs, or with some options. */
+typedef struct {
+    gboolean has_alloc_counter; /* GHC's own reading */
+    guint64 alloc_counter;
+    StartCrossings crossings;
+    StartConcurrent concurrent;
+    StartRtsCpu rts_cpu;
+    StartStacks stacks;
+    CounterReading counters;
+} StartExtras;
+
+typedef struct {
+    OpenStart start;
+    StartDoubts doubts;
+    guint64 cpu_ns;     /* figures.c: the thread's, at the START */
+    WaitReading *waits; /* likewise */
+    StartSelf self;
+    StartRange range;
+    StartExtras *extras;
+} StartParts;
+
+struct Engine {
+    AnalysisOptions options;
+    Pool pool;
+    LogInfo log;
+    GError *error; /* ends the replay */
+    guint64 now_ns;
+    gboolean has_extras; /* every thread and START has */
+    gboolean has_begun_observing;
+    guint64 untimed_calls;
+
+    LogTraits traits;
+    Waits waits;
+    Windows windows;
+    Pairing pairing;
+    Selection selection;
+    ThreadParts nobody; /* writes the markers of a log without scheduler events */
+
+    RowPolicy row_policy;
+    Slices slices;
+    Self self;
+    Concurrent concurrent;
+    RtsCpu rts_cpu;
+    Stacks *stacks; /* or NULL */
+    TimeScale time_scale;
+    Series pause_timeline;
+
+    /* These have a place for each stream, most of which is never touched. */
+    Threads threads;
+    Losses losses;
+    Pauses pauses;
+    Ranges ranges;
+    Messages unowned_messages[MAX_STREAMS]; /* whose writer is not known */
+};
+
+/* From a module's part to the whole; NULL stays NULL. */
+
+static inline ThreadParts *thread_parts(Thread *thread)
+{
+    return (ThreadParts *)thread;
+}
+
+static inline StartParts *start_parts(OpenStart *start)
+{
+    return (StartParts *)start;
+}
+
+static inline OwnParts *own_parts(const OpenStart *start)
+{
+    return (OwnParts *)((char *)start->own - offsetof(OwnParts, starts));
+}
+
+/* NULL once the START's thread has finished. */
+static inline ThreadParts *starter_of(const OpenStart *start)
+{
+    ThreadStarts *starts = start->own->thread;
+    return starts ? (ThreadParts *)((char *)starts - offsetof(ThreadParts, starts)) : NULL;
+}
+
+static inline WindowParts *window_at(const Engine *engine, guint32 id)
+{
+    return (WindowParts *)engine->windows.all[id];
+}
+
+static inline ThreadParts *running_on(const Engine *engine, guint stream)
+{
+    return thread_parts(engine->threads.running[stream]);
+}
+
+/* As of the last reading of the thread's clock. */
+static inline guint64 thread_cpu_ns(const Engine *engine, const ThreadParts *thread)
+{
+    if (G_LIKELY(!engine->traits.has_true_cpu))
+        return thread->clock.scheduled_ns;
+    return thread->counters ? thread->counters->used[COUNTER_CPU] : 0;
+}

@@ -1,0 +1,6 @@
+/* What a reader of the report has to know of the log behind it. */
+#pragma once
+
+#include "parts.h"
+
+void add_warnings(const Engine *engine, Report *report);

@@ -1,0 +1,11 @@
+core_sources += files(
+  'concurrent.c',
+  'range_figure.c',
+  'ranges.c',
+  'rts_cpu.c',
+  'self.c',
+  'slowest.c',
+  'stacks.c',
+  'timeline.c',
+  'totals.c',
+)

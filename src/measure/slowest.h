@@ -1,0 +1,28 @@
+/* Each window's longest samples. Of equally long ones, the earlier stay. */
+#pragma once
+
+#include "windows/sample.h"
+
+typedef struct Slow Slow;
+
+/* All zeros is a window without samples. */
+typedef struct {
+    guint64 floor_ns; /* a shorter sample is not among them */
+    Slow *samples;
+    guint count;
+} WindowSlowest;
+
+void slowest_insert(WindowSlowest *slowest, Pool *pool, const ClosedSample *sample,
+                    guint64 length_ns);
+
+static inline void slowest_add(WindowSlowest *slowest, Pool *pool, const ClosedSample *sample)
+{
+    /* A log without times has only CPU time to go by. */
+    Metric metric = G_LIKELY(sample_has(sample, METRIC_WALL)) ? METRIC_WALL : METRIC_CPU;
+    if (G_UNLIKELY(sample_has(sample, metric) && sample->values[metric] >= slowest->floor_ns))
+        slowest_insert(slowest, pool, sample, sample->values[metric]);
+}
+
+/* After the window's breakdown. shown_metrics has a bit for each metric that may be given. */
+void slowest_describe(const WindowSlowest *slowest, guint shown_metrics, Report *report,
+                      WindowReport *window);

@@ -1,0 +1,4 @@
+core_sources += files(
+  'builder.c',
+  'words.c',
+)

@@ -1,0 +1,155 @@
+#include "row_table.h"
+
+LiveRow *row_table_open(RowTable *table, const RowPolicy *policy, const ThreadTag *thread)
+{
+    LiveRow *live = POOL_NEW0(policy->pool, LiveRow);
+    row_init(&live->row, thread);
+    live->table = table;
+    live->followed = thread;
+    live->references = 1;
+    chain_push(&table->live, &live->link);
+    return live;
+}
+
+void live_row_settle(LiveRow *live, const RowPolicy *policy)
+{
+    if (live->followed)
+        row_set_label(&live->row, policy->pool, live->followed->label);
+    live->followed = NULL;
+}
+
+static inline gboolean is_shown(const Row *row, const ThreadTag *thread, const RowPolicy *policy)
+{
+    return row->count &&
+           (G_LIKELY(!policy->thread_globs) || thread_tag_matches(thread, policy->thread_globs));
+}
+
+void live_row_unref(LiveRow *live, const RowPolicy *policy)
+{
+    if (--live->references > 0)
+        return;
+    chain_remove(&live->table->live, &live->link);
+    if (is_shown(&live->row, &live->row.thread, policy))
+        row_set_offer(&live->table->finished, &live->row, policy);
+    else
+        row_release(&live->row, policy->pool);
+    POOL_FREE(policy->pool, live);
+}
+
+void row_table_take(RowTable *table, RowSet *rows, const RowPolicy *policy)
+{
+    row_set_drain(rows, &table->finished, policy);
+}
+
+void row_table_restart(RowTable *table, const RowPolicy *policy)
+{
+    row_set_drain(&table->finished, NULL, policy);
+    for (Link *link = table->live; link; link = link->older)
+        row_restart(&LINKED(link, LiveRow, link)->row, policy->pool);
+}
+
+static void add_cost(TableCost *cost, const Row *row)
+{
+    if (!row)
+        return;
+    cost->count += row->count;
+    cost->wall_ns += row_total_ns(row, METRIC_WALL);
+    cost->cpu_ns += row_total_ns(row, METRIC_CPU);
+}
+
+TableCost row_table_cost(const RowTable *table)
+{
+    TableCost cost = {0};
+    for (guint32 i = 0; i < table->finished.count; i++)
+        add_cost(&cost, table->finished.kept[i]);
+    add_cost(&cost, table->finished.folded);
+    add_cost(&cost, table->finished.threadless);
+    for (const Link *link = table->live; link; link = link->older)
+        add_cost(&cost, &LINKED(link, LiveRow, link)->row);
+    return cost;
+}
+
+/* Copies borrow their labels, and own nothing. */
+static void list_live_rows(const RowTable *table, const RowPolicy *policy, RankedRows *ranked)
+{
+    for (const Link *link = table->live; link; link = link->older) {
+        const LiveRow *live = LINKED(link, LiveRow, link);
+        const ThreadTag *thread = live->followed ? live->followed : &live->row.thread;
+        if (!is_shown(&live->row, thread, policy))
+            continue;
+        if (!live->row.thread_count) {
+            row_merge(&ranked->total.row, &live->row, NULL);
+            continue;
+        }
+        Row *copy = g_memdup2(&live->row, sizeof(Row));
+        copy->thread = *thread;
+        g_ptr_array_add(ranked->copies, copy);
+        g_ptr_array_add(ranked->rows, copy);
+    }
+}
+
+static int by_label(gconstpointer a, gconstpointer b)
+{
+    return g_strcmp0(label_text((*(const Row *const *)a)->thread.label),
+                     label_text((*(const Row *const *)b)->thread.label));
+}
+
+static void merge_same_labels(RankedRows *ranked)
+{
+    gpointer *rows = ranked->rows->pdata;
+    guint count = 0;
+    g_ptr_array_sort(ranked->rows, by_label);
+    for (guint first = 0, end; first < ranked->rows->len; first = end) {
+        for (end = first + 1; end < ranked->rows->len && !by_label(&rows[first], &rows[end]);)
+            end++;
+        RowSum *sum = g_new(RowSum, 1);
+        row_sum_init(sum);
+        sum->row.thread = ((const Row *)rows[first])->thread;
+        for (guint i = first; i < end; i++)
+            row_merge(&sum->row, rows[i], NULL);
+        g_ptr_array_add(ranked->copies, sum);
+        rows[count++] = &sum->row;
+    }
+    g_ptr_array_set_size(ranked->rows, (int)count);
+}
+
+static int by_falling_cost(gconstpointer a, gconstpointer b)
+{
+    const Row *first = *(const Row *const *)a;
+    const Row *second = *(const Row *const *)b;
+    return row_is_cheaper(first, second) - row_is_cheaper(second, first);
+}
+
+void row_table_rank(const RowTable *table, const RowPolicy *policy, RankedRows *ranked)
+{
+    const RowSet *finished = &table->finished;
+    GPtrArray *rows = ranked->rows = g_ptr_array_sized_new(finished->count + 1);
+    ranked->copies = g_ptr_array_new_with_free_func(g_free);
+    row_sum_init(&ranked->total);
+    for (guint32 i = 0; i < finished->count; i++)
+        g_ptr_array_add(rows, finished->kept[i]);
+    list_live_rows(table, policy, ranked);
+    if (policy->by_label && rows->len > finished->count)
+        merge_same_labels(ranked);
+    g_ptr_array_sort(rows, by_falling_cost);
+
+    ranked->has_folded = finished->folded || (policy->max_rows && rows->len > policy->max_rows);
+    if (ranked->has_folded) {
+        row_sum_init(&ranked->folded);
+        if (finished->folded)
+            row_merge(&ranked->folded.row, finished->folded, NULL);
+        while (rows->len > policy->max_rows)
+            row_merge(&ranked->folded.row, g_ptr_array_remove_index(rows, rows->len - 1), NULL);
+        g_ptr_array_add(rows, &ranked->folded.row);
+    }
+    for (guint i = 0; i < rows->len; i++)
+        row_merge(&ranked->total.row, rows->pdata[i], NULL);
+    if (finished->threadless)
+        row_merge(&ranked->total.row, finished->threadless, NULL);
+}
+
+void ranked_rows_clear(RankedRows *ranked)
+{
+    g_ptr_array_unref(ranked->rows);
+    g_ptr_array_unref(ranked->copies);
+}

@@ -1,0 +1,42 @@
+/* Live threads by id. Ids count up, so the recent ones have a slot each at their low bits, which
+ * goes on to remember that the thread has finished. Older ones move to a hash table. */
+#pragma once
+
+#include "base/idmap.h"
+
+#define RECENT_THREADS 16384
+
+typedef struct Thread Thread;
+
+typedef struct {
+    Thread *thread;
+    guint32 tid;
+    guint32 has_finished;
+} RecentThread;
+
+/* All zeros is empty. */
+typedef struct {
+    IdMap older;
+    guint32 count;
+    guint32 recent_limit; /* no later slot is in use */
+    RecentThread recent[RECENT_THREADS];
+} ThreadTable;
+
+static inline Thread *thread_table_get(const ThreadTable *table, guint32 tid)
+{
+    const RecentThread *slot = &table->recent[tid % RECENT_THREADS];
+    return G_LIKELY(slot->tid == tid) ? slot->thread : idmap_get(&table->older, tid);
+}
+
+/* Forgets a thread some time after it has finished. */
+static inline gboolean thread_table_has_finished(const ThreadTable *table, guint32 tid)
+{
+    const RecentThread *slot = &table->recent[tid % RECENT_THREADS];
+    return slot->tid == tid && slot->has_finished;
+}
+
+void thread_table_add(ThreadTable *table, Pool *pool, guint32 tid, Thread *thread);
+void thread_table_finish(ThreadTable *table, Pool *pool, guint32 tid);
+/* visit may finish the thread that it is given. */
+void thread_table_visit(const ThreadTable *table, GFunc visit, gpointer data);
+void thread_table_clear(ThreadTable *table, Pool *pool);

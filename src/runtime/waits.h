@@ -1,0 +1,108 @@
+/* Why a thread was not running: a clock for each cause. */
+#pragma once
+
+#include "labels.h"
+#include "losses.h"
+#include "pauses.h"
+
+/* Time spent on each cause but running. */
+typedef struct {
+    guint64 ns[CAUSE_RUNNING];
+} WaitClocks;
+
+/* A reading of the clocks. Most samples never wait, so it is filled in only when they are about to
+ * change, and all STARTs since the last change share it. */
+typedef struct {
+    WaitClocks clocks;
+    guint64 references;
+} WaitReading;
+
+typedef enum {
+    WAITS_FOR_NOTHING, /* that is known */
+    WAITS_WHILE_RUNNING,
+    WAITS_FOR_CAPABILITY,
+    WAITS_FOR_WAKEUP,
+    WAITS_FOR_CALL,
+} WaitKind;
+
+/* All zeros is a thread that has not been seen. */
+typedef struct {
+    guint8 kind;              /* WaitKind */
+    guint8 role;              /* Role */
+    guint8 blocked_on;        /* Cause */
+    guint8 early_cause;       /* plus one: of a wake-up that came before the thread had stopped */
+    guint8 is_back_from_call; /* and nothing has been recorded of that call yet */
+    guint64 since_ns;
+    WaitReading *reading; /* that is not filled in yet, or NULL */
+    PauseClocks paused;   /* as of since_ns */
+    guint64 call_ns;      /* how long the last call took */
+    WaitClocks clocks;
+} ThreadWaits;
+
+typedef struct {
+    Pool *pool;
+    const Pauses *pauses;
+    const Losses *losses;
+    gboolean may_have_managers; /* then sleep and I/O look like waits for an MVar */
+    gboolean splits_calls;      /* the log says how long calls waited for a capability */
+} Waits;
+
+/* What shows whether a thread is one of the runtime's managers. */
+static inline void waits_note_program_thread(ThreadWaits *thread)
+{
+    thread->role = MAX(thread->role, ROLE_USER);
+}
+void waits_note_label(Waits *waits, ThreadWaits *thread, const Label *label);
+void waits_note_stranger(Waits *waits, const ThreadWaits *thread);
+
+void waits_stop(const Waits *waits, ThreadWaits *thread, const Event *stop);
+/* `waker` is NULL if no thread ran where the wake-up was logged. */
+void waits_wake(const Waits *waits, ThreadWaits *thread, const ThreadWaits *waker, guint64 now_ns);
+void waits_run(const Waits *waits, ThreadWaits *thread, const ForeignCall *call, guint64 now_ns);
+/* The present wait will have no end. */
+void waits_interrupt(ThreadWaits *thread);
+void waits_finish(const Waits *waits, ThreadWaits *thread);
+
+void waits_add_log_write(ThreadWaits *thread, guint64 written_ns);
+/* Takes the wait for a capability out of the call that has just ended. `thread` may be NULL. */
+void waits_split_call(Waits *waits, ThreadWaits *thread, const ForeignCall *call,
+                      guint64 waited_ns);
+/* Whether the probe's record that comes now is about a call. Only the first after it is. */
+gboolean waits_take_call(ThreadWaits *thread);
+
+static inline WaitReading *waits_read(const Waits *waits, ThreadWaits *thread)
+{
+    if (!thread->reading) {
+        thread->reading = pool_take(waits->pool, sizeof(WaitReading));
+        thread->reading->references = 0;
+    }
+    thread->reading->references++;
+    return thread->reading;
+}
+
+/* Sets *since and returns it; NULL if the thread has not waited. */
+static inline const WaitClocks *waits_since(const ThreadWaits *thread, const WaitReading *reading,
+                                            WaitClocks *since)
+{
+    if (reading == thread->reading)
+        return NULL;
+    for (guint cause = 0; cause < CAUSE_RUNNING; cause++)
+        since->ns[cause] = thread->clocks.ns[cause] - reading->clocks.ns[cause];
+    return since;
+}
+
+static inline void waits_release(const Waits *waits, const ThreadWaits *thread,
+                                 WaitReading *reading)
+{
+    if (--reading->references == 0 && reading != thread->reading)
+        POOL_FREE(waits->pool, reading);
+}
+
+static inline void wait_clocks_add(WaitClocks *total, const WaitClocks *clocks)
+{
+    for (guint cause = 0; cause < CAUSE_RUNNING; cause++)
+        total->ns[cause] += clocks->ns[cause];
+}
+
+/* Running is what the waits leave of the wall time. */
+void wait_clocks_describe(const WaitClocks *clocks, guint64 wall_ns, Breakdown *breakdown);

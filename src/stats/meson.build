@@ -1,0 +1,4 @@
+core_sources += files(
+  'distribution.c',
+  'moments.c',
+)

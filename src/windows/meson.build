@@ -1,0 +1,6 @@
+core_sources += files(
+  'pairing.c',
+  'selection.c',
+  'thread_windows.c',
+  'windows.c',
+)

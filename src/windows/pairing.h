@@ -1,0 +1,119 @@
+/*
+ * The STARTs that await their ENDs, and which of them an END closes, by the rules of
+ * docs/windows.md. All memory but that of the ids is the caller's, and starts as zeros.
+ */
+#pragma once
+
+#include "base/chain.h"
+#include "base/idmap.h"
+#include "runtime/threads.h"
+
+#define MAX_OPEN_WINDOWS 16000000
+
+typedef struct OpenStart OpenStart;
+
+/* A thread's. */
+typedef struct {
+    Link *newest;
+} ThreadStarts;
+
+/* A window's. */
+typedef struct {
+    Queue handoff_candidates;
+    guint64 last_contested_ordinal; /* STARTs up to it were open at a handoff with a choice */
+    guint64 unclosed, unopened;
+    gboolean has_guesses_across_threads;
+} WindowStarts;
+
+/* One thread's, of one window. */
+typedef struct {
+    ThreadStarts *thread; /* NULL once it has finished */
+    WindowStarts *window;
+    Link *newest;
+    guint32 window_id;
+    guint32 open_count;
+    guint8 has_started, has_ended;
+    guint8 began_with_end; /* and no other END has lacked its START */
+} OwnStarts;
+
+typedef struct {
+    guint64 value;
+    OpenStart *start;
+    Link same_id;
+} StartId;
+
+struct OpenStart {
+    Link in_thread; /* or, once that has finished, among the orphans */
+    Link in_own;
+    Link for_handoff; /* while its thread has never ended this window */
+    OwnStarts *own;
+    StartId *id;     /* or NULL */
+    guint64 ordinal; /* among the log's STARTs, from 1 */
+    guint64 start_ns;
+    guint8 is_span;
+    guint8 is_guessed; /* its END could as well be another START's */
+};
+
+typedef struct {
+    Pool *pool;
+    guint64 start_count;
+    guint64 open_count;
+    IdMap by_id;
+    Queue orphans; /* of finished threads: another thread may still end them */
+    guint orphan_count;
+    guint64 unopened_spans;
+} Pairing;
+
+static inline OpenStart *newest_start(const ThreadStarts *thread)
+{
+    return LINKED(thread->newest, OpenStart, in_thread);
+}
+
+/* On the same thread. */
+static inline OpenStart *older_start(const OpenStart *start)
+{
+    return LINKED(start->in_thread.older, OpenStart, in_thread);
+}
+
+void pairing_init_own(OwnStarts *own, ThreadStarts *thread, WindowStarts *window,
+                      guint32 window_id);
+void pairing_open(Pairing *pairing, OwnStarts *own, OpenStart *start, const Event *marker);
+
+void pairing_note_first_end(OwnStarts *own);
+
+/* Most ENDs are for the newest START of their thread. Returns that, or NULL for pairing_find(). */
+static inline OpenStart *pairing_find_newest(const ThreadStarts *writer, const Event *end)
+{
+    OpenStart *start = newest_start(writer);
+    if (G_UNLIKELY(!start || start->own->window_id != end->name || end->detail & MARKER_HAS_ID))
+        return NULL;
+    if (!start->own->has_ended)
+        pairing_note_first_end(start->own);
+    return start;
+}
+
+/* The START that this END closes; if there is none, counts the END as unopened. `own` is the
+ * writer's, or NULL for a span. `thread` is NULL if the log has no threads. */
+OpenStart *pairing_find(Pairing *pairing, const ThreadStarts *writer, OwnStarts *own,
+                        const Thread *thread, const Losses *losses, const Event *end);
+
+/* The START that the same END would have closed, had this one not been there; or NULL. */
+static inline OpenStart *pairing_namesake_around(const OpenStart *start)
+{
+    OpenStart *outer = LINKED(start->in_own.older, OpenStart, in_own);
+    if (G_LIKELY(!outer) || !outer->id != !start->id)
+        return NULL;
+    return start->id && outer->id->value != start->id->value ? NULL : outer;
+}
+
+/* is_closed: it gave a sample; else it is counted as unclosed. */
+void pairing_remove(Pairing *pairing, OpenStart *start, gboolean is_closed);
+
+/* Counts a marker whose writer cannot be told. `window` is NULL for a span's END. */
+void pairing_reject(Pairing *pairing, WindowStarts *window, const Event *marker);
+
+/* When a thread finishes, each of its STARTs is removed or, if it can be, made an orphan, from the
+ * oldest on. Then each of its OwnStarts is detached. */
+gboolean pairing_can_be_orphan(const OpenStart *start);
+void pairing_make_orphan(Pairing *pairing, OpenStart *start);
+void pairing_detach(OwnStarts *own);
