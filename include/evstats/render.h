@@ -41,9 +41,6 @@ typedef struct {
 const ReportFormat *report_format_find(const char *name, GError **error);
 const ComparisonFormat *comparison_format_find(const char *name, GError **error);
 
-/* The JSON report without its tables of threads. */
-json_t *render_json_summary(const Report *report);
-
 /* Flushes, and fails if anything could not be written. */
 gboolean render_check_output(FILE *out, GError **error);
 

@@ -144,19 +144,6 @@ static json_t *head_json(const Report *report)
                      json_count_or_null(filters->to_ns != UNBOUNDED, filters->to_ns));
 }
 
-json_t *render_json_summary(const Report *report)
-{
-    json_t *json = head_json(report);
-    json_t *windows = json_array();
-    for (gsize i = 0; i < report->window_count; i++) {
-        WindowReport window;
-        report_get_window(report, i, &window);
-        json_array_append_new(windows, window_json(&window));
-    }
-    set(json, "windows", windows);
-    return json;
-}
-
 typedef struct {
     const Report *report;
     const Rows *rows;
