@@ -126,10 +126,12 @@ typedef struct {
     char *message;    /* one line, but for control characters in the names that it quotes */
 } Warning;
 
-/* Which samples are kept. The globs are NULL, or lists that end in NULL. */
+/* Which samples are kept, and under what names. Each list is NULL, or ends in NULL. */
 typedef struct {
     char **window_globs;
     char **thread_globs;
+    char **renames;  /* the texts of --rename, in UTF-8 */
+    char **relabels; /* and of --relabel */
     guint64 from_ns;
     guint64 to_ns; /* exclusive; UNBOUNDED for no limit */
 } Filters;

@@ -58,6 +58,8 @@ Report *report_new(const LogInfo *log, const Filters *filters, const MetricTable
     stored->filters = *filters;
     stored->filters.window_globs = g_strdupv(filters->window_globs);
     stored->filters.thread_globs = g_strdupv(filters->thread_globs);
+    stored->filters.renames = g_strdupv(filters->renames);
+    stored->filters.relabels = g_strdupv(filters->relabels);
     report->filters = &stored->filters;
     log_info_copy(&report->log, log);
     report->metrics = *metrics;
@@ -127,6 +129,8 @@ void report_free(Report *report)
     g_array_unref(report->warnings);
     g_strfreev(stored->filters.window_globs);
     g_strfreev(stored->filters.thread_globs);
+    g_strfreev(stored->filters.renames);
+    g_strfreev(stored->filters.relabels);
     g_ptr_array_unref(stored->windows);
     pool_clear(&stored->pool);
     g_free(stored);
