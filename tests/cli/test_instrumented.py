@@ -252,6 +252,15 @@ def test_windows_leave_the_program_as_it_is(play, build, rts, scenario, output):
 
 
 @over(*WAYS)
+def test_a_window_can_be_interrupted_anywhere(play, build):
+    done = play(build, "harried", rts=["-l", "-C0", *["-N1"] * ("-threaded" in build)])
+    assert (done.stdout, done.stderr) == ("1597\n", "")
+    found = report(done.log)
+    assert found["warnings"] == []
+    assert found["windows"][0]["count"] > 2 * 1597  # more than one for each call
+
+
+@over(*WAYS)
 def test_each_resumption_is_a_sample_of_what_it_did(play, build):
     log = play(build, "resumed").log
     assert [(each["count"], each["unclosed"]) for each in windows(log).values()] == [(3, 0)] * 2

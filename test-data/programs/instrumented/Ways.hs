@@ -34,6 +34,7 @@ main =
         ("markers", markers),
         ("resumed", resumed (toException ThreadKilled)),
         ("resumed-error", resumed (toException Overflow)),
+        ("harried", harried),
         ("failed", failed),
         ("stm", stm),
         ("counter", counter),
@@ -85,6 +86,23 @@ resumed exception = do
     performGC >> putMVar gate ()
   print shared
   getMaskingState >>= print
+
+-- Threads are killed wherever the scheduler has stopped them, which with -C0 and such small windows
+-- is often within a window's own code. Each takes up the same value.
+harried :: IO ()
+harried = do
+  done <- newEmptyMVar
+  let attempt turn = do
+        thread <- forkIO (evaluate tree >>= void . tryPutMVar done)
+        replicateM_ (turn `mod` 30) yield >> killThread thread
+        tryTakeMVar done >>= maybe (when (turn < 20000) (attempt (turn + 1))) print
+  attempt 0
+
+tree :: Int
+tree = leaves (16 :: Int)
+  where
+    leaves n = windowPure "tree" (if n < 2 then 1 else leaves (n - 1) + leaves (n - 2))
+{-# NOINLINE tree #-}
 
 -- A value that has failed fails again without running again, whatever the exception's type.
 failed :: IO ()

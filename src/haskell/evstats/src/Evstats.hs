@@ -42,12 +42,14 @@ import GHC.Base (unpackCString#, unpackCStringUtf8#, unpackFoldrCString#)
 import GHC.Exts
   ( ByteArray#, Int (..), Ptr (..), RealWorld, State#, ThreadId#, build, byteArrayContents#, catch#
   , getApStackVal#, getMaskingState#, getThreadAllocationCounter#, indexArray#, isTrue#
-  , killThread#, maskAsyncExceptions#, myThreadId#, newAlignedPinnedByteArray#, raiseIO#, seq#
-  , setThreadAllocationCounter#, sizeofArray#, touch#, traceEvent#, unmaskAsyncExceptions#
-  , unpackClosure#, unsafeFreezeByteArray#
+  , killThread#, maskAsyncExceptions#, myThreadId#, newAlignedPinnedByteArray#, noDuplicate#
+  , raiseIO#, seq#, setThreadAllocationCounter#, sizeofArray#, touch#, traceEvent#
+  , unmaskAsyncExceptions#, unpackClosure#, unsafeFreezeByteArray#, writeMutVar#, (-#)
   )
 import GHC.IO (IO (..), unIO, unsafeDupableInterleaveIO, unsafePerformIO)
+import GHC.IORef (IORef (..), newIORef, readIORef)
 import GHC.Int (Int64 (..))
+import GHC.STRef (STRef (..))
 
 #if !defined(mingw32_HOST_OS) && !defined(wasm32_HOST_ARCH) && !defined(javascript_HOST_ARCH)
 #define HAS_SIGNALS
@@ -65,10 +67,9 @@ import System.Mem.Weak (deRefWeak)
 --
 -- > reply <- withWindow "request" (handle request)
 withWindow :: String -> IO a -> IO a
-withWindow name (IO action) = IO $ \s0 -> case getThreadAllocationCounter# s0 of
-  (# s1, atEntry #) ->
-    let forced s2 = case action s2 of (# s3, result #) -> seq# result s3
-     in unIO (window (I64# atEntry) (nameOf name) (IO forced)) s1
+withWindow name (IO action) = enter $ \thread atEntry ->
+  let forced s0 = case action s0 of (# s1, result #) -> seq# result s1
+   in window thread atEntry (nameOf name) (IO forced)
 -- Inlined so that the caller builds both arguments after the counter is read.
 {-# INLINE withWindow #-}
 
@@ -83,63 +84,109 @@ windowPure :: String -> a -> a
 windowPure name value = unsafePerformIO (withWindow name (IO (seq# value)))
 {-# INLINE windowPure #-}
 
-window :: Int64 -> Name -> IO a -> IO a
-window !atEntry name action = do
+window :: ThreadId# -> Int64 -> Name -> IO a -> IO a
+window thread !atEntry name action = do
   logging <- isLogging
   if not logging
     then action
-    else withName atEntry name $ \hiddenFrom text -> do
+    else masked thread atEntry $ \caller from -> withName caller from name $ \afterName text -> do
       markers <- encode text
-      -- As a thunk, the action can be resumed where an asynchronous exception left it.
-      result <- unsafeDupableInterleaveIO action
-      sample hiddenFrom markers result (IO (seq# result))
+      sample caller afterName markers =<< resumable action
 {-# NOINLINE window #-}
 
-type Action a = State# RealWorld -> (# State# RealWorld, a #)
-
--- | Runs the evaluation of a thunk between the markers. Only that can be interrupted. The caller
--- builds the action, which here would be allocated after START.
-sample :: Int64 -> Markers -> a -> IO a -> IO a
-sample !atEntry markers result (IO evaluation) = IO $ \s0 -> case getMaskingState# s0 of
-  (# s1, 0# #) -> maskAsyncExceptions# (bracketed (unmaskAsyncExceptions# evaluation)) s1
-  (# s1, _ #) -> bracketed evaluation s1
+-- | Runs the action between the markers. Only the action can be interrupted.
+sample :: Caller -> Int64 -> Markers -> Resumable a -> IO a
+sample caller !atEntry markers (Resumable (IO action) (IO remainder)) = IO $ \s0 ->
+  case catch# opened failed s0 of
+    (# s1, value #) -> case getThreadAllocationCounter# s1 of
+      (# s2, atExit #) -> case close (I64# atExit) True markers s2 of s3 -> (# s3, value #)
   where
-    bracketed body s0 = case catch# (opened body) failed s0 of
-      (# s1, value #) -> case getThreadAllocationCounter# s1 of
-        (# s2, atExit #) -> case close (I64# atExit) True markers s2 of s3 -> (# s3, value #)
-
-    opened :: Action b -> Action b
-    opened body s0 = body (open atEntry markers s0)
+    opened s0 = as caller action (open atEntry markers s0)
 
     -- An exception goes on as it came: raising an asynchronous one would make every thunk around
     -- the window throw it for good.
     failed exception s0 = case getThreadAllocationCounter# s0 of
-      (# s1, atExit #)
-        | isSuspended result -> case myThreadId# (closed s1) of
-            (# s2, self #) -> case getThreadAllocationCounter# (killThread# self exception s2) of
-              (# s3, resumed #) -> unIO (sample (I64# resumed) markers result (IO evaluation)) s3
-        | otherwise -> raiseIO# exception (closed s1)
+      (# s1, atExit #) -> case remainder s1 of
+        (# s2, Nothing #) -> raiseIO# exception (closed s2)
+        (# s2, Just !rest #) -> case myThreadId# (closed s2) of
+          (# s3, self #) -> resume rest (killThread# self exception s3)
         where
           closed = close (I64# atExit) (keepsCounter exception) markers
+
+    -- Of two threads that evaluate one thunk, the runtime stops one without telling its handlers.
+    resume rest s0 = unIO (enter again) (noDuplicate# s0)
+      where
+        again thread atResumption =
+          masked thread atResumption (\resumer from -> sample resumer from markers rest)
 {-# NOINLINE sample #-}
 
--- | Whether the exception that left this thunk was asynchronous, which its type does not tell. The
--- thunk then points to its saved stack, or after a collection is that stack.
-isSuspended :: a -> Bool
-isSuspended thunk = case unpackClosure# thunk of
-  (# _, _, pointers #) -> case sizeofArray# pointers of
-    1# | (# target #) <- indexArray# pointers 0#, isStack target -> True
-    _ -> isStack thunk
+-- | An action, and a way to get what an exception has left of it: nothing, if that was synchronous.
+-- An exception's type does not tell.
+data Resumable a = Resumable !(IO a) !(IO (Maybe (Resumable a)))
+
+-- | Puts the action in a thunk, where an asynchronous exception saves its stack.
+resumable :: IO a -> IO (Resumable a)
+resumable (IO action) = do
+  inside@(IORef (STRef flag)) <- newIORef False
+  let from thunk = Resumable (IO (seq# thunk)) $ do
+        wasInside <- readIORef inside
+        fmap from <$> if wasInside then savedStack thunk else pure (Just thunk)
+  thunk <- unsafeDupableInterleaveIO . IO $ \s0 -> case action (writeMutVar# flag True s0) of
+    (# s1, result #) -> case writeMutVar# flag False s1 of s2 -> (# s2, result #)
+  pure $! from thunk
+{-# NOINLINE resumable #-}
+
+-- | A thunk that was interrupted points to its saved stack, or after a collection is that stack.
+savedStack :: a -> IO (Maybe a)
+savedStack thunk = IO $ \s0 -> case unpackClosure# thunk of
+  (# _, _, pointers #)
+    | 1# <- sizeofArray# pointers
+    , (# target #) <- indexArray# pointers 0#
+    , isStack target -> (# s0, Just target #)
+    | isStack thunk -> (# s0, Just thunk #)
+    | otherwise -> (# s0, Nothing #)
   where
     isStack :: b -> Bool
     isStack closure = case getApStackVal# closure 0# of (# found, _ #) -> isTrue# found
-{-# NOINLINE isSuspended #-}
+{-# NOINLINE savedStack #-}
 
 -- | The runtime resets the counter when it enforces an allocation limit.
 keepsCounter :: SomeException -> Bool
 keepsCounter exception = case fromException exception of
   Just AllocationLimitExceeded -> False
   Nothing -> True
+
+-- Entering
+
+type Action a = State# RealWorld -> (# State# RealWorld, a #)
+
+-- | Reads the counter, before anything is allocated.
+enter :: (ThreadId# -> Int64 -> IO a) -> IO a
+enter use = IO $ \s0 -> case myThreadId# s0 of
+  (# s1, thread #) -> case getThreadAllocationCounter# s1 of
+    (# s2, atEntry #) -> unIO (use thread (I64# atEntry)) s2
+{-# INLINE enter #-}
+
+data Caller = Masked | Unmasked
+
+-- | Masks exceptions, and passes on the counter's value to hide allocation from. That is what
+-- 'enter' read, unless more than a few closures lie between: then the thread was interrupted, and
+-- the counter may not even be this thread's.
+masked :: ThreadId# -> Int64 -> (Caller -> Int64 -> IO a) -> IO a
+masked thread !atEntry use = IO $ \s0 -> case getMaskingState# s0 of
+  (# s1, 0# #) -> maskAsyncExceptions# (unIO (checked Unmasked)) s1
+  (# s1, _ #) -> unIO (checked Masked) s1
+  where
+    checked caller = do
+      now <- readCounter
+      isSame <- (==) <$> threadNumber <*> (fromIntegral <$> getThreadId thread)
+      use caller $! if isSame && now <= atEntry && atEntry - now < 512 then atEntry else now
+{-# INLINE masked #-}
+
+-- | Runs the program's own code in its own masking state.
+as :: Caller -> Action a -> Action a
+as Masked action s0 = action s0
+as Unmasked action s0 = unmaskAsyncExceptions# action s0
 
 -- Names
 
@@ -163,19 +210,26 @@ maxNameLength :: Int
 maxNameLength = 16000
 
 -- | Passes on the name, and the counter's value from which on allocation is still to be hidden.
-withName :: Int64 -> Name -> (Int64 -> String -> IO a) -> IO a
-withName atEntry (Literal text) use = use atEntry text
-withName atEntry (Computed text) use = do
-  !from <- recent atEntry <$> readCounter
-  IO $ \s0 -> case getThreadAllocationCounter# (force maxNameLength text (rewind from s0)) of
-    (# s1, afterName #) -> unIO (use (I64# afterName) text) s1
+withName :: Caller -> Int64 -> Name -> (Int64 -> String -> IO a) -> IO a
+withName _ from (Literal text) use = use from text
+withName caller from (Computed text) use = do
+  afterName <- charged caller from (force maxNameLength text)
+  use afterName text
   where
-    force :: Int -> String -> State# RealWorld -> State# RealWorld
-    force (I# 0#) _ s0 = s0
-    force left rest s0 = case seq# rest s0 of
-      (# s1, [] #) -> s1
-      (# s1, char : more #) -> case seq# char s1 of (# s2, _ #) -> force (left - 1) more s2
+    force :: Int -> String -> IO ()
+    force (I# most) = IO . go most
+      where
+        go 0# _ s0 = (# s0, () #)
+        go left rest s0 = case seq# rest s0 of
+          (# s1, [] #) -> (# s1, () #)
+          (# s1, char : more #) -> case seq# char s1 of (# s2, _ #) -> go (left -# 1#) more s2
 {-# INLINE withName #-}
+
+-- | Runs an action whose allocation is not to be hidden, and returns the counter after it.
+charged :: Caller -> Int64 -> IO () -> IO Int64
+charged caller !from (IO action) = IO $ \s0 -> case as caller action (rewind from s0) of
+  (# s1, _ #) -> unIO readCounter s1
+{-# NOINLINE charged #-}
 
 -- Markers
 
@@ -188,42 +242,35 @@ data Markers = Unlogged | Markers ByteArray#
 -- > markers <- newMarkers "upload"
 -- > bracket_ (markStart markers) (markEnd markers) upload
 newMarkers :: String -> IO Markers
-newMarkers name = IO $ \s0 -> case getThreadAllocationCounter# s0 of
-  (# s1, atEntry #) -> unIO (markersFor (I64# atEntry) (nameOf name)) s1
+newMarkers name = enter (\thread atEntry -> markersFor thread atEntry (nameOf name))
 {-# INLINE newMarkers #-}
 
-markersFor :: Int64 -> Name -> IO Markers
-markersFor !atEntry name = do
+markersFor :: ThreadId# -> Int64 -> Name -> IO Markers
+markersFor thread !atEntry name = do
   logging <- isLogging
   if not logging
     then pure Unlogged
-    else withName atEntry name $ \hiddenFrom text -> do
+    else masked thread atEntry $ \caller from -> withName caller from name $ \afterName text -> do
       !markers <- encode text
-      !from <- recent hiddenFrom <$> readCounter
-      IO (\s0 -> case rewind from s0 of s1 -> (# s1, markers #))
+      IO (\s0 -> case rewind afterName s0 of s1 -> (# s1, markers #))
 {-# NOINLINE markersFor #-}
 
 -- | Begins a sample.
 markStart :: Markers -> IO ()
 markStart Unlogged = pure ()
-markStart markers = IO $ \s0 -> case getThreadAllocationCounter# s0 of
-  (# s1, atEntry #) -> masked (open (I64# atEntry) markers) s1
+markStart markers = step (`open` markers)
 {-# NOINLINE markStart #-}
 
 -- | Ends the sample that 'markStart' began, unless it has been ended already.
 markEnd :: Markers -> IO ()
 markEnd Unlogged = pure ()
-markEnd markers = IO $ \s0 -> case getThreadAllocationCounter# s0 of
-  (# s1, atExit #) -> masked (close (I64# atExit) True markers) s1
+markEnd markers = step (\atExit -> close atExit True markers)
 {-# NOINLINE markEnd #-}
 
-masked :: (State# RealWorld -> State# RealWorld) -> Action ()
-masked step s0 = case getMaskingState# s0 of
-  (# s1, 0# #) -> maskAsyncExceptions# run s1
-  (# s1, _ #) -> run s1
-  where
-    run s1 = case step s1 of s2 -> (# s2, () #)
-{-# INLINE masked #-}
+step :: (Int64 -> State# RealWorld -> State# RealWorld) -> IO ()
+step change = enter $ \thread atEntry ->
+  masked thread atEntry (\_ from -> IO (\s0 -> case change from s0 of s1 -> (# s1, () #)))
+{-# INLINE step #-}
 
 -- The buffer holds three numbers about the open sample, the record of its bytes, and a marker.
 
@@ -259,12 +306,11 @@ encode name = IO $ \s0 -> case newAlignedPinnedByteArray# size 8# s0 of
 -- | Writes START, and hides what was allocated since the counter had the given value.
 open :: Int64 -> Markers -> State# RealWorld -> State# RealWorld
 open !_ Unlogged s0 = s0
-open atEntry (Markers buffer) s0 = case unIO prepare s0 of
-  (# s1, Change from (I64# tagged) (Ptr start) _ #) ->
-    touch# buffer (traceEvent# start (setThreadAllocationCounter# tagged (rewind from s1)))
+open from (Markers buffer) s0 = case unIO prepare s0 of
+  (# s1, Change to (I64# tagged) (Ptr start) _ #) ->
+    touch# buffer (traceEvent# start (setThreadAllocationCounter# tagged (rewind to s1)))
   where
     prepare = do
-      from <- recent atEntry <$> readCounter
       let skew = skewOf from
       pokeElemOff (slotsIn buffer) counterSlot (from - skew)
       pokeElemOff (slotsIn buffer) skewSlot skew
@@ -318,13 +364,6 @@ readCounter = IO $ \s0 -> case getThreadAllocationCounter# s0 of (# s1, n #) -> 
 rewind :: Int64 -> State# RealWorld -> State# RealWorld
 rewind (I64# counter) s0 = case 0x6576737461747321 of
   I64# signal -> setThreadAllocationCounter# counter (setThreadAllocationCounter# signal s0)
-
--- | The first reading, unless the second shows that it cannot be from this window's preparation:
--- that was interrupted and is resumed, perhaps by another thread.
-recent :: Int64 -> Int64 -> Int64
-recent earlier now
-  | earlier >= now && earlier - now < 4000000 && skewOf earlier == skewOf now = earlier
-  | otherwise = now
 
 -- | Allocation comes in whole words, so only setting the counter changes its lowest bits. While a
 -- sample is open they are 5, which no round number has. This is how far they are above that.
