@@ -8,7 +8,11 @@ typedef struct {
     Measurement measurement;
     guint32 window_id; /* small, and one per name */
     const char *window;
-    gboolean has_id; /* its markers had a number */
+    guint32 parent_id;
+    const char *parent; /* the window that it opened directly inside, or NULL */
+    gboolean has_breakdown;
+    const guint64 *waits_ns; /* by Cause, up to CAUSE_RUNNING; NULL if it ran throughout */
+    gboolean has_id;         /* its markers had a number */
     guint64 id;
     gboolean is_handed_off; /* it ended on another thread, or on none that is known */
     gboolean is_crossed;    /* an older window of its thread may have ended inside it */

@@ -17,7 +17,9 @@ typedef enum {
     METRIC_CPU,
     METRIC_ALLOC,
     METRIC_NAMED,
-    METRIC_COUNT = METRIC_NAMED + MAX_NAMED_COUNTERS,
+    METRIC_CHILDREN_CPU = METRIC_NAMED + MAX_NAMED_COUNTERS,
+    METRIC_CHILDREN_ALLOC,
+    METRIC_COUNT,
 } Metric;
 
 typedef struct {
@@ -89,6 +91,14 @@ typedef struct {
 
 #define SLOWEST_COUNT 5
 
+/* A window that some of another's samples opened directly inside, with their number and cost. */
+typedef struct {
+    const char *name;
+    guint64 count;
+    gboolean has_cpu;
+    guint64 cpu_ns;
+} WindowParent;
+
 #define TIMELINE_SLOTS 256
 
 /* The samples or pauses that began in one stretch of the run. */
@@ -113,6 +123,8 @@ typedef struct {
     Breakdown breakdown;
     SlowSample slowest[SLOWEST_COUNT];
     guint slowest_count;
+    const WindowParent *parents; /* by falling CPU time */
+    guint parent_count;
     const Rows *threads;
     const Rows *concurrent; /* NULL unless it was asked for */
     /* With Needs.charts, where wall time KNOWS_SHAPE; a log without times has bins of CPU time. */

@@ -38,6 +38,7 @@ static void describe_exact(const TableRules *rules, const Row *row, Figure *figu
     const Engine *engine = rules->engine;
     const MetricTable *metrics = &rules->report->metrics;
     row_describe(row, metrics, rules->has_true_cpu, figures);
+    children_describe(row, figures);
     for (Metric metric = 0; metric < METRIC_COUNT && rules->allows_only_counts; metric++)
         figures[metric].knows = MIN(figures[metric].knows, KNOWS_COUNT);
     figures[METRIC_WALL].knows = MIN(figures[METRIC_WALL].knows, rules->wall_limit);
@@ -115,7 +116,8 @@ static void describe_totals(TableRules *rules, const WindowParts *window, const 
     }
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
         if (figures[metric].knows == KNOWS_SPREAD)
-            shape_describe(totals_shape(&window->totals, metric, &figures[metric]),
+            shape_describe(children_shape(total, metric,
+                                          totals_shape(&window->totals, metric, &figures[metric])),
                            &figures[metric]);
     if (window->starts.has_guesses_across_threads)
         rules->wall_limit = KNOWS_COUNT;
@@ -173,6 +175,7 @@ void describe_window_into(const Engine *engine, const WindowParts *window, Repor
     if (shown.count && !window->doubts.has_guesses && !rules.allows_only_counts)
         slowest_describe(&window->slowest, ~((guint)rules.has_false_bytes << METRIC_ALLOC), report,
                          &shown);
+    parents_describe(&window->parents, report, &shown);
     if (engine->options.wants_concurrent)
         shown.concurrent = describe_concurrent(engine, window, report);
     if (engine->options.needs.charts)

@@ -13,6 +13,11 @@ static StartSelf *self_part_of(OpenStart *start)
     return &start_parts(start)->self;
 }
 
+static StartChildren *children_part_of(OpenStart *start)
+{
+    return &start_parts(start)->children;
+}
+
 static RangeParts range_parts_of(OpenStart *start)
 {
     return (RangeParts){&start_parts(start)->range, &own_parts(start)->window->range};
@@ -30,6 +35,7 @@ void figures_init(Engine *engine)
     engine->slices.policy = engine->row_policy;
     engine->slices.policy.thread_globs = options->filters.thread_globs;
     engine->self = (Self){.pool = pool, .part_of = self_part_of};
+    engine->children = (Children){pool, &engine->losses, children_part_of};
     ranges_init(&engine->ranges, &engine->row_policy, &engine->slices.policy, &engine->threads,
                 range_parts_of);
     engine->concurrent = (Concurrent){
@@ -75,6 +81,46 @@ void figures_add_thread(Engine *engine, ThreadParts *thread)
                               &thread->thread.tag);
 }
 
+void figures_fork(Engine *engine, ThreadParts *child, const ThreadParts *parent)
+{
+    if ((parent->starts.newest || parent->children.family) && engine->traits.has_times)
+        children_fork(&engine->children, &child->children, &parent->children,
+                      newest_start(&parent->starts));
+}
+
+/* What a thread has used up to its last STOP or record. */
+static inline Use use_of(const Engine *engine, const ThreadParts *thread)
+{
+    const Counters *counters = thread->counters;
+    guint64 has_gap = !thread->thread.is_seen_whole;
+    if (G_LIKELY(!counters))
+        return (Use){thread_cpu_ns(engine, thread), 0, has_gap, !engine->traits.has_true_cpu};
+    return (Use){counters->used[COUNTER_CPU], counters->used[COUNTER_ALLOC],
+                 has_gap + counters->unknown_parts[COUNTER_CPU],
+                 counters->unknown_parts[COUNTER_ALLOC]};
+}
+
+/* Counters cannot be cut inside a slice. There the time since the last record is the scheduler's,
+ * and bytes are unknown. */
+G_GNUC_NO_INLINE static void measure_children(Engine *engine, const StartParts *start,
+                                              guint64 end_ns, ClosedSample *sample)
+{
+    for (guint stream = 0; stream < engine->threads.stream_limit; stream++) {
+        ThreadParts *thread = running_on(engine, stream);
+        if (!thread || !thread->children.family)
+            continue;
+        Use use = use_of(engine, thread);
+        guint64 scheduled_ns = clock_peek(&thread->clock, end_ns);
+        use.cpu_ns = !engine->traits.has_true_cpu
+                         ? scheduled_ns
+                         : use.cpu_ns + scheduled_ns - thread->clock.before_slice_ns -
+                               (thread->counters ? thread->counters->recorded_at_ns : 0);
+        use.unknown_bytes++;
+        children_pay(&engine->children, &thread->children, use);
+    }
+    children_measure(&engine->children, &start->children, sample);
+}
+
 void figures_run(Engine *engine, ThreadParts *thread, guint64 now_ns)
 {
     ranges_run(&engine->ranges, &thread->range, &thread->thread);
@@ -93,6 +139,8 @@ void figures_stop(Engine *engine, ThreadParts *thread, guint64 now_ns)
         if (!engine->traits.has_true_cpu)
             slices_add(&engine->slices, &thread->slices, METRIC_CPU, slice_ns);
     }
+    if (thread->children.family)
+        children_pay(&engine->children, &thread->children, use_of(engine, thread));
     if (G_LIKELY(!thread->extras))
         return;
     rts_cpu_begin_slice(&thread->extras->rts_cpu, engine->pairing.start_count);
@@ -102,6 +150,8 @@ void figures_stop(Engine *engine, ThreadParts *thread, guint64 now_ns)
 
 void figures_interrupt(Engine *engine, ThreadParts *thread)
 {
+    if (thread->children.family)
+        children_pay(&engine->children, &thread->children, use_of(engine, thread));
     if (engine->options.wants_concurrent)
         concurrent_interrupt(&engine->concurrent, &thread->extras->concurrent);
 }
@@ -136,6 +186,7 @@ void figures_finish_thread(Engine *engine, ThreadParts *thread)
     const Observer *observer = &engine->options.observer;
     self_finish_thread(&engine->self, &thread->self, thread_cpu_ns(engine, thread));
     ranges_finish_thread(&engine->ranges, &thread->range);
+    children_finish_thread(&engine->children, &thread->children);
     slices_finish_thread(&engine->slices, &thread->slices);
     if (G_LIKELY(!thread->extras))
         return;
@@ -190,6 +241,9 @@ void figures_open(Engine *engine, ThreadParts *thread, StartParts *start)
     start->waits = waits_read(&engine->waits, &thread->waits);
     self_open(&thread->self, &start->self, start->cpu_ns);
     ranges_open(&engine->ranges, &thread->range, &start->range);
+    const OpenStart *older = thread != &engine->nobody ? older_start(&start->start) : NULL;
+    parents_open(&start->parent, older ? &own_parts(older)->window->window : NULL);
+    children_open(&start->children);
     start->extras = NULL;
     if (G_UNLIKELY(engine->has_extras))
         open_extras(engine, thread, start);
@@ -212,6 +266,8 @@ G_GNUC_NO_INLINE static void release_extras(Engine *engine, ThreadParts *thread,
 void figures_release(Engine *engine, ThreadParts *thread, StartParts *start)
 {
     waits_release(&engine->waits, &thread->waits, start->waits);
+    if (G_UNLIKELY(start->children.family))
+        children_release(&engine->children, &start->children);
     if (G_UNLIKELY(start->extras))
         release_extras(engine, thread, start);
 }
@@ -231,6 +287,9 @@ G_GNUC_NO_INLINE static void prepare_telling(Engine *engine, ThreadParts *thread
     const OpenStart *open = &start->start;
     told->window_id = open->own->window_id;
     told->window = own_parts(open)->window->window.name;
+    told->parent_id = start->parent.parent ? start->parent.parent->id : 0;
+    told->parent = start->parent.parent ? start->parent.parent->name : NULL;
+    told->has_breakdown = engine->traits.has_times && engine->threads.is_scheduled;
     told->has_id = open->id != NULL;
     told->id = open->id ? open->id->value : 0;
     told->is_handed_off = !thread;
@@ -249,6 +308,7 @@ G_GNUC_NO_INLINE static void tell(Engine *engine, const ClosedSample *sample, Sa
     measurement->known = sample->known & ((1U << METRIC_COUNT) - 1);
     for (guint rest = measurement->known; rest; rest &= rest - 1)
         measurement->values[__builtin_ctz(rest)] = sample->values[__builtin_ctz(rest)];
+    told->waits_ns = sample->waits ? sample->waits->ns : NULL;
     figures_begin_observing(engine);
     engine->options.observer.sample(engine->options.observer.data, told);
 }
@@ -334,6 +394,8 @@ static inline void measure_on_thread(Engine *engine, ThreadParts *thread, StartP
         sample_set(sample, METRIC_CPU, cpu_ns - start->cpu_ns);
     self_close(&engine->self, &thread->self, &start->start, &start->self,
                is_kept && sample_has(sample, METRIC_CPU) ? &window->self : NULL, cpu_ns);
+    if (G_UNLIKELY(start->children.family))
+        measure_children(engine, start, end_ns, sample);
     if (G_UNLIKELY(start->extras) && is_kept)
         close_extras(engine, thread, start->extras, end_ns);
 }
@@ -382,6 +444,8 @@ void figures_close(Engine *engine, ThreadParts *thread, StartParts *start, guint
     if (!is_kept)
         return;
 
+    parents_add(&engine->parents, &engine->pool, &own->window->parents, &own->window->window,
+                start->parent, &sample);
     if (G_LIKELY(thread))
         add_range(engine, thread, start, &sample, bytes);
     if (G_UNLIKELY(start->extras) && thread && start->extras->has_alloc_counter)

@@ -10,6 +10,7 @@ void figures_clear(Engine *engine);
 void figures_adapt(Engine *engine);
 
 void figures_add_thread(Engine *engine, ThreadParts *thread);
+void figures_fork(Engine *engine, ThreadParts *child, const ThreadParts *parent);
 void figures_run(Engine *engine, ThreadParts *thread, guint64 now_ns);
 void figures_stop(Engine *engine, ThreadParts *thread, guint64 now_ns);
 void figures_interrupt(Engine *engine, ThreadParts *thread);

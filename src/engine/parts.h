@@ -7,8 +7,10 @@
 #pragma once
 
 #include "evstats/engine.h"
+#include "measure/children.h"
 #include "measure/concurrent.h"
 #include "measure/helper_bytes.h"
+#include "measure/parents.h"
 #include "measure/ranges.h"
 #include "measure/rts_cpu.h"
 #include "measure/self.h"
@@ -37,6 +39,7 @@ typedef struct {
     ThreadSlices slices;
     ThreadSelf self;
     ThreadRange range;
+    ThreadChildren children;
     struct ThreadExtras *extras;
 } ThreadParts;
 
@@ -54,6 +57,7 @@ typedef struct {
     WindowDoubts doubts;
     WindowHelperBytes helper_bytes;
     WindowSelf self;
+    WindowParents parents;
     WindowSlowest slowest;
     WindowRange range;
     WindowTotals totals;
@@ -91,6 +95,8 @@ typedef struct {
     WaitReading *waits; /* likewise */
     StartSelf self;
     StartRange range;
+    StartParent parent;
+    StartChildren children;
     StartExtras *extras;
 } StartParts;
 
@@ -114,6 +120,8 @@ struct Engine {
     RowPolicy row_policy;
     Slices slices;
     Self self;
+    Children children;
+    Parents parents;
     Concurrent concurrent;
     RtsCpu rts_cpu;
     Stacks *stacks; /* or NULL */

@@ -28,6 +28,8 @@ void scheduling_create(Engine *engine, const Event *create)
     if (thread && thread->thread.home == NO_HOME) {
         thread_note_birth(&thread->thread, &engine->losses, create->stream);
         waits_note_program_thread(&thread->waits);
+        if (running_on(engine, create->stream))
+            figures_fork(engine, thread, running_on(engine, create->stream));
     }
 }
 

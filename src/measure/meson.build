@@ -1,5 +1,7 @@
 core_sources += files(
+  'children.c',
   'concurrent.c',
+  'parents.c',
   'range_figure.c',
   'ranges.c',
   'rts_cpu.c',

@@ -61,7 +61,8 @@ void totals_add(WindowTotals *totals, Row *row, Pool *pool, const ClosedSample *
 Shape totals_shape(const WindowTotals *totals, Metric metric, const Figure *figure)
 {
     if (metric < METRIC_ALLOC)
-        return (Shape){{&totals->times[metric], &totals->never_waited}};
+        return (Shape){.parts = {&totals->times[metric], &totals->never_waited}};
     return (Shape){
-        {&totals->more[(figure->is_range ? TALLY_ALLOC_ESTIMATE : metric) - METRIC_ALLOC]}};
+        .parts = {
+            &totals->more[(figure->is_range ? TALLY_ALLOC_ESTIMATE : metric) - METRIC_ALLOC]}};
 }

@@ -24,7 +24,7 @@ const ReportFormat *report_format_find(const char *name, GError **error)
         {"folded", 1, .needs = folded_needs, .write = write_folded},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (g_str_equal(name, formats[i].name))
+        if (g_str_equal(g_str_equal(name, "csv") ? "samples" : name, formats[i].name))
             return &formats[i];
     (void)FAIL(
         error, USAGE,

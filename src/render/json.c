@@ -96,13 +96,26 @@ static json_t *slow_sample_json(const Report *report, const SlowSample *sample)
     return json;
 }
 
+static json_t *parents_json(const WindowReport *window)
+{
+    json_t *json = json_array();
+    for (guint i = 0; i < window->parent_count; i++) {
+        const WindowParent *parent = &window->parents[i];
+        json_array_append_new(json, json_pack("{ss sI so}", "name", parent->name, "count",
+                                              (json_int_t)parent->count, "cpu",
+                                              json_count_or_null(parent->has_cpu, parent->cpu_ns)));
+    }
+    return json;
+}
+
 static json_t *window_json(const WindowReport *window)
 {
-    return json_pack(
-        "{ss sI sI sI so so so}", "name", window->name, "count", (json_int_t)window->count,
-        "unclosed", (json_int_t)window->unclosed, "unopened", (json_int_t)window->unopened, "self",
-        json_count_or_null(window->has_self, window->self_ns), "metrics",
-        figures_json(window->figures, TRUE), "breakdown", breakdown_json(&window->breakdown));
+    return json_pack("{ss sI sI sI so so so so}", "name", window->name, "count",
+                     (json_int_t)window->count, "unclosed", (json_int_t)window->unclosed,
+                     "unopened", (json_int_t)window->unopened, "self",
+                     json_count_or_null(window->has_self, window->self_ns), "metrics",
+                     figures_json(window->figures, TRUE), "breakdown",
+                     breakdown_json(&window->breakdown), "parents", parents_json(window));
 }
 
 static json_t *log_json(const Report *report)

@@ -115,11 +115,12 @@ void row_describe(const Row *row, const MetricTable *metrics, gboolean has_true_
         Moments moments = row_moments(row, metric);
         if (!moments.sums.count)
             continue;
+        gboolean is_cpu = metric == METRIC_CPU || metric == METRIC_CHILDREN_CPU;
         figures[metric] = (Figure){.metric = metrics->names[metric],
                                    .unit = metrics->units[metric],
-                                   .source = metric == METRIC_WALL                   ? "timestamps"
-                                             : metric == METRIC_CPU && !has_true_cpu ? "scheduler"
-                                                                                     : "counter"};
+                                   .source = metric == METRIC_WALL     ? "timestamps"
+                                             : is_cpu && !has_true_cpu ? "scheduler"
+                                                                       : "counter"};
         moments_describe(&moments, &figures[metric]);
     }
 }

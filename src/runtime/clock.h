@@ -27,6 +27,12 @@ static inline guint64 clock_read(Clock *clock, guint64 now_ns)
     return clock->scheduled_ns;
 }
 
+/* What clock_read() would give, for another thread's sake. */
+static inline guint64 clock_peek(const Clock *clock, guint64 now_ns)
+{
+    return clock->scheduled_ns + now_ns - clock->read_ns;
+}
+
 /* How long the present slice is so far. */
 static inline guint64 clock_read_slice(Clock *clock, guint64 now_ns)
 {

@@ -4,6 +4,7 @@
 
 static void set_lost(Losses *losses, guint stream, gboolean is_lost)
 {
+    losses->all_changes++;
     losses->lost_count += (guint)(is_lost - losses->is_lost[stream]);
     losses->is_lost[stream] = (guint8)is_lost;
     losses->is_lossy |= is_lost;

@@ -2,8 +2,11 @@
 
 void traits_init(LogTraits *traits)
 {
-    *traits = (LogTraits){.has_times = TRUE,
-                          .metrics = {{"wall", "cpu", "alloc"}, {UNIT_NS, UNIT_NS, UNIT_BYTES}}};
+    *traits = (LogTraits){
+        .has_times = TRUE,
+        .metrics = {
+            {"wall", "cpu", "alloc", [METRIC_CHILDREN_CPU] = "children_cpu", "children_alloc"},
+            {[METRIC_ALLOC] = UNIT_BYTES, [METRIC_CHILDREN_ALLOC] = UNIT_BYTES}}};
 }
 
 gboolean traits_read_header(LogTraits *traits, const Event *segment)

@@ -111,6 +111,8 @@ static GArray *list_bins(Shape shape)
     guint count = list_values(shape, values);
     const guint32 *value = values;
     GArray *bins = g_array_sized_new(FALSE, FALSE, sizeof(Bin), count);
+    if (shape.zero_count)
+        g_array_append_vals(bins, &(Bin){.sums.count = shape.zero_count}, 1);
     gboolean has_pages = shape.parts[0]->pages || (shape.parts[1] && shape.parts[1]->pages);
 
     for (guint page = 0; page < PAGE_COUNT && (has_pages || value < values + count); page++) {

@@ -36,6 +36,7 @@ static inline void distribution_add(Distribution *distribution, Pool *pool, guin
 /* The samples of a metric may lie in two distributions; the second may be NULL. */
 typedef struct {
     const Distribution *parts[2];
+    guint64 zero_count; /* samples of 0 that are in neither */
 } Shape;
 
 /* Takes a figure of the same samples from KNOWS_SPREAD to KNOWS_SHAPE. */

@@ -7,6 +7,7 @@
 enum {
     TALLY_ALLOC_ESTIMATE = METRIC_COUNT, /* the middle of an allocation range that is tight */
     TALLY_ALL_THREADS_CPU,
+    TALLY_UNMEASURED_CHILDREN, /* it forked, and part of what came of that is lost */
     TALLY_COUNT,
 };
 

@@ -40,10 +40,10 @@ class Program:
         self.events.append((self.now, kind, capability, tid, argument))
         self.now += alone
 
-    def fork(self, capability):
+    def fork(self, capability, alone=False):
         self.last_tid += 1
         self.home[self.last_tid], self.stacks[self.last_tid] = capability, []
-        self.emit("create", capability, self.last_tid)
+        self.emit("create", capability, self.last_tid, alone=alone)
 
     def schedule(self, capability):
         ready = [tid for tid, home in self.home.items() if home == capability]
@@ -122,6 +122,8 @@ class Program:
         elif choice < 0.83:
             self.emit("label", capability, tid, rng.choice(["x", "y", "z"]), alone=True)
         else:
+            if len(self.home) < 7 and rng.random() < 0.4:
+                self.fork(capability, alone=True)
             self.stop(capability, rng.choice([synth.YIELD] * 5 + [synth.FINISHED, *BLOCKED_AS]))
 
     def log(self):
@@ -154,6 +156,9 @@ class Sample:
     wall: int = None  # None until it is closed
     cpu: int = 0  # None if it ended on another thread
     outer: "Sample" = None  # the newest open one of its name and thread, at its END
+    parent: str = None
+    descendants: set = field(default_factory=set)
+    children_cpu: int = 0
     alloc: int = 0
     label: str = None
     is_guessed: bool = False
@@ -164,7 +169,7 @@ class Sample:
 class Reading:
     def __init__(self, events):
         self.samples, self.open, self.unopened = [], [], Counter()
-        self.state, self.labels = {}, {}
+        self.state, self.labels, self.running = {}, {}, {}
         self.started, self.ended = defaultdict(set), defaultdict(set)
         self.slices, self.allocated = defaultdict(list), Counter()
         self.stack_times = []
@@ -188,20 +193,26 @@ class Reading:
             sample.cpu += step * (sample.tid in running)
             for tid in set(running) - {sample.tid}:
                 sample.others[tid] += step
+                sample.children_cpu += step * (tid in sample.descendants)
         for tid in running:
             self.slices[tid][-1] += step
             stack = [sample for sample in self.open if sample.tid == tid]
             self.stack_times.append((stack, step))
 
     def on_create(self, capability, tid, _):
+        parent = self.running.get(capability)
+        for sample in self.open:
+            if parent == sample.tid or parent in sample.descendants:
+                sample.descendants.add(tid)
         self.state[tid] = "runnable"
 
     def on_run(self, capability, tid, _):
-        self.state[tid] = "running"
+        self.state[tid], self.running[capability] = "running", tid
         self.slices[tid].append(0)
         self.caller = None if self.caller == tid else self.caller
 
     def on_stop(self, capability, tid, status):
+        del self.running[capability]
         self.state[tid] = BLOCKED_AS.get(status, "runnable")
         (self.ran_out.add if status == synth.HEAP_FULL else self.ran_out.discard)(capability)
         self.caller = tid if status == synth.FOREIGN else self.caller
@@ -235,7 +246,8 @@ class Reading:
     def on_start(self, capability, tid, marker):
         self.started[tid].add(marker[0])
         self.markers[tid, marker[0]].append("start")
-        self.open.append(Sample(*marker, tid, self.now))
+        around = [each.name for each in self.open if each.tid == tid]
+        self.open.append(Sample(*marker, tid, self.now, parent=around[-1] if around else None))
 
     def find_start(self, tid, name, id_):
         named = [sample for sample in self.open if sample.name == name]

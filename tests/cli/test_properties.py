@@ -39,6 +39,10 @@ def assert_metrics(metrics, expected, has_guesses):
         assert_range_holds(metrics["alloc"], sum(sample.alloc for sample in own))
     else:
         assert set(metrics) == {"wall"}
+    if any(sample.descendants for sample in own):
+        assert_statistics(metrics["children_cpu"], [sample.children_cpu for sample in own])
+    else:
+        assert "children_cpu" not in metrics
 
 
 def test_every_sample(case):
@@ -47,6 +51,27 @@ def test_every_sample(case):
         (each.name, str(each.tid), each.label or "", "" if each.is_guessed else str(each.start),
          "" if each.is_guessed else str(each.wall), "" if each.cpu is None else str(each.cpu))
         for each in reading.samples)
+
+
+def test_each_samples_parent_and_breakdown(case):
+    log, reading = case
+    causes = list(samples(log)[0])[9:]
+    assert Counter((row["parent"], row["id"], *(row[cause] for cause in causes))
+                   for row in samples(log)) == Counter(
+        (each.parent or "", str(each.id or ""),
+         *("" if each.is_guessed else str(each.breakdown[cause[:-3]]) for cause in causes))
+        for each in reading.samples)
+
+
+def test_parents(case):
+    log, reading = case
+    for window in report(log)["windows"]:
+        inside = [each for each in reading.samples if each.name == window["name"] and each.parent]
+        if not reading.is_in_doubt(window["name"]):
+            assert {each["name"]: (each["count"], each["cpu"] or 0)
+                    for each in window["parents"]} == {
+                name: (len(group), sum(each.cpu or 0 for each in group))
+                for name, group in grouped(inside, lambda sample: sample.parent).items()}
 
 
 def test_windows_and_their_rows(case):

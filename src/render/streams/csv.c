@@ -44,7 +44,7 @@ static void write_header(gpointer data, const MetricTable *metrics)
     static const char *const suffixes[] = {"_ns", "_bytes", ""};
     Csv *csv = data;
     stream_put(&csv->stream, "window,tid,label,start_ns");
-    for (; csv->metric_count < METRIC_COUNT; csv->metric_count++) {
+    for (; csv->metric_count < METRIC_CHILDREN_CPU; csv->metric_count++) {
         const char *name = metrics->names[csv->metric_count];
         if (!name || g_str_equal(name, "rts_cpu")) /* which is known only in total */
             break;
@@ -52,22 +52,47 @@ static void write_header(gpointer data, const MetricTable *metrics)
             g_strconcat(",", name, suffixes[metrics->units[csv->metric_count]], NULL);
         stream_put(&csv->stream, column);
     }
-    stream_put(&csv->stream, ",id\n");
+    stream_put(&csv->stream, ",parent,id");
+    for (guint i = 0; i < CAUSE_COUNT; i++) {
+        g_autofree char *column =
+            g_strconcat(",", cause_name((CAUSE_RUNNING + i) % CAUSE_COUNT), "_ns", NULL);
+        stream_put(&csv->stream, column);
+    }
+    stream_put(&csv->stream, "\n");
+}
+
+static char *put_breakdown(char *out, const Sample *sample)
+{
+    static const guint64 no_waits_ns[CAUSE_RUNNING];
+    const guint64 *waits_ns = sample->waits_ns ? sample->waits_ns : no_waits_ns;
+    if (!sample->has_breakdown || sample->is_guessed)
+        return (char *)memset(out, ',', CAUSE_COUNT) + CAUSE_COUNT;
+    guint64 running_ns = sample->measurement.values[METRIC_WALL];
+    for (Cause cause = 0; cause < CAUSE_RUNNING; cause++)
+        running_ns -= waits_ns[cause];
+    out = put_decimal(PUT_LITERAL(out, ","), running_ns);
+    for (Cause cause = 0; cause < CAUSE_RUNNING; cause++)
+        out = waits_ns[cause] ? put_decimal(PUT_LITERAL(out, ","), waits_ns[cause])
+                              : PUT_LITERAL(out, ",0");
+    return out;
 }
 
 static void write_sample(gpointer data, const Sample *sample)
 {
     Csv *csv = data;
     const Measurement *measurement = &sample->measurement;
-    const GString *window = stream_window_name(&csv->stream, sample);
+    const GString *window = stream_window_name(&csv->stream, sample->window_id, sample->window);
+    const GString *parent =
+        sample->parent ? stream_window_name(&csv->stream, sample->parent_id, sample->parent) : NULL;
     const char *label = measurement->thread.label ? measurement->thread.label : "";
     gssize plain_bytes = plain_length(label);
     g_autoptr(GString) encoded = plain_bytes < 0 ? encode_cell(label) : NULL;
     gsize label_bytes = encoded ? encoded->len : (gsize)plain_bytes;
     guint known = measurement->known & ~((guint)sample->is_guessed << METRIC_WALL);
 
-    char *out = stream_reserve(&csv->stream, window->len + label_bytes +
-                                                 (METRIC_COUNT + 4UL) * (MAX_DECIMAL_BYTES + 1));
+    char *out = stream_reserve(&csv->stream,
+                               window->len + label_bytes + (parent ? parent->len : 0) +
+                                   (METRIC_COUNT + CAUSE_COUNT + 4UL) * (MAX_DECIMAL_BYTES + 1));
     out = put_bytes(out, window->str, window->len);
     *out++ = ',';
     if (measurement->thread.has_tid)
@@ -83,8 +108,12 @@ static void write_sample(gpointer data, const Sample *sample)
             out = put_decimal(out, measurement->values[metric]);
     }
     *out++ = ',';
+    if (parent)
+        out = put_bytes(out, parent->str, parent->len);
+    *out++ = ',';
     if (sample->has_id)
         out = put_decimal(out, sample->id);
+    out = put_breakdown(out, sample);
     *out++ = '\n';
     csv->stream.next = out;
 }

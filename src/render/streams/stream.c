@@ -37,14 +37,14 @@ void stream_put(Stream *stream, const char *text)
     stream->next = put_bytes(stream_reserve(stream, length), text, length);
 }
 
-const GString *stream_window_name(Stream *stream, const Sample *sample)
+const GString *stream_window_name(Stream *stream, guint32 id, const char *name)
 {
-    if (G_UNLIKELY(sample->window_id >= stream->windows->len))
-        g_ptr_array_set_size(stream->windows, (int)sample->window_id + 1);
-    gpointer *name = &stream->windows->pdata[sample->window_id];
-    if (G_UNLIKELY(!*name))
-        *name = stream->encode(sample->window);
-    return *name;
+    if (G_UNLIKELY(id >= stream->windows->len))
+        g_ptr_array_set_size(stream->windows, (int)id + 1);
+    gpointer *encoded = &stream->windows->pdata[id];
+    if (G_UNLIKELY(!*encoded))
+        *encoded = stream->encode(name);
+    return *encoded;
 }
 
 void stream_clear(Stream *stream)

@@ -39,7 +39,7 @@ static inline char *put_bytes(char *out, const char *bytes, gsize length)
 
 void stream_put(Stream *stream, const char *text);
 
-const GString *stream_window_name(Stream *stream, const Sample *sample);
+const GString *stream_window_name(Stream *stream, guint32 id, const char *name);
 
 /* A GDestroyNotify for a GString or NULL. */
 void free_string(gpointer string);

@@ -130,8 +130,8 @@ static void write_sample(gpointer data, const Sample *sample)
         if (!g_hash_table_contains(trace->threads, GUINT_TO_POINTER(lane)))
             g_hash_table_insert(trace->threads, GUINT_TO_POINTER(lane), NULL);
     }
-    write_slice(trace, lane, stream_window_name(&trace->stream, sample), measurement->start_ns,
-                measurement->values[METRIC_WALL]);
+    write_slice(trace, lane, stream_window_name(&trace->stream, sample->window_id, sample->window),
+                measurement->start_ns, measurement->values[METRIC_WALL]);
 }
 
 static void write_pause(gpointer data, guint64 start_ns, guint64 end_ns)
