@@ -1,8 +1,8 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/evstats">
-    <file>render/report.css</file>
-    <file>render/report.js</file>
+    <file>render/page/report.css</file>
+    <file>render/page/report.js</file>
   </gresource>
   <gresource prefix="/evstats/instrument">
     <file alias="Evstats.hs">haskell/evstats/src/Evstats.hs</file>

@@ -1,8 +1,8 @@
 /* -f html: one page that needs no network. It reads the same without its script, which only sorts.
  */
 #include "charts.h"
-#include "formats.h"
-#include "views.h"
+#include "render/formats.h"
+#include "render/views.h"
 
 #include <gio/gio.h>
 
@@ -29,7 +29,7 @@ static void write_head(const Report *report, const RenderOptions *options)
           "<link rel=\"icon\" href=\"data:,\">\n",
           out);
     write_element(out, "<title>", name, " - evstats</title>\n");
-    write_resource(out, "style", "/evstats/render/report.css");
+    write_resource(out, "style", "/evstats/render/page/report.css");
     write_element(out, "</head><body><header><h1>", name, "</h1>");
     write_element(out, "<p class=\"remark\">", remark, "</p></header>\n");
     for (guint i = 0; i < report->warnings->len; i++) {
@@ -130,7 +130,7 @@ gboolean write_html(const Report *report, const RenderOptions *options,
         write_element(out, "<p class=\"remark\">", caveat, "</p>\n");
     if (advice)
         write_element(out, "<p class=\"remark\">", advice, "</p>\n");
-    write_resource(out, "script", "/evstats/render/report.js");
+    write_resource(out, "script", "/evstats/render/page/report.js");
     fputs("</body></html>\n", out);
     return TRUE;
 }

@@ -1,7 +1,7 @@
 #include "charts.h"
 
-#include "numbers.h"
-#include "views.h"
+#include "render/numbers.h"
+#include "render/views.h"
 
 #include <math.h>
 
