@@ -199,9 +199,13 @@ G_ALWAYS_INLINE static inline gsize take_event(Decoder *decoder, guint16 id, con
     const guint8 *payload = event + (is_variable ? VARIABLE_HEAD_BYTES : FIXED_HEAD_BYTES);
     if (id != ID_USER_MSG)
         return decode_thread_event(decoder, id, payload, size) ? length : 0;
-    if (G_UNLIKELY(has_probe_prefix(payload)))
+    const KnownMarker *known = known_markers_find(decoder->known_markers, payload, size);
+    if (G_LIKELY(known))
+        emit(decoder, known->kind, known->name, 0, CHANNEL_EVENT);
+    else if (has_probe_prefix(payload))
         return 0;
-    emit_message(decoder, CHANNEL_EVENT, payload, size);
+    else
+        emit_message(decoder, CHANNEL_EVENT, payload, size);
     return length;
 }
 

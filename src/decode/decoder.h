@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     const Header *header;
     LogInfo *info;
+    KnownMarkers *known_markers;
     guint16 stream;
     guint64 last_ns;   /* times are clamped to this, so that they never fall */
     guint64 latest_ns; /* a later time is damage */

@@ -3,7 +3,6 @@
 #include "base/idmap.h"
 #include "evstats/error.h"
 
-#define MAX_KNOWN_BYTES (2 * sizeof(Words))
 #define EXAMPLE_BYTES 60
 #define EXAMPLES_AMONG_FIRST 1000
 
@@ -148,49 +147,11 @@ G_GNUC_NO_INLINE static void keep_example(MarkerReader *reader, const Message *m
         reader->info->examples[count] = g_steal_pointer(&example);
 }
 
-static inline Words load_words(const guint8 *bytes)
-{
-    Words words;
-    memcpy(&words, bytes, sizeof words);
-    return words;
-}
-
-static inline gboolean is_memorable(const Message *message)
-{
-    return message->length <= MAX_KNOWN_BYTES && message->event->detail != CHANNEL_BINARY;
-}
-
-/* The message's slot among the known markers, or the free one for it. It must not be too long. */
-G_ALWAYS_INLINE static inline KnownMarker *look_up(MarkerReader *reader, const Message *message,
-                                                   Words *words)
-{
-    static const guint64 ones_then_zeros[8] = {G_MAXUINT64, G_MAXUINT64, G_MAXUINT64, G_MAXUINT64};
-    const guint8 *mask = (const guint8 *)ones_then_zeros + MAX_KNOWN_BYTES - message->length;
-    words[0] = load_words(message->text) & load_words(mask);
-    words[1] = load_words(message->text + sizeof(Words)) & load_words(mask + sizeof(Words));
-    Words sum = words[0] + words[1];
-    gsize place = (sum[0] * GOLDEN_RATIO + sum[1]) * GOLDEN_RATIO >> (64 - KNOWN_MARKER_BITS);
-    for (;; place = (place + 1) % G_N_ELEMENTS(reader->known)) {
-        KnownMarker *slot = &reader->known[place];
-        Words difference = (slot->words[0] ^ words[0]) | (slot->words[1] ^ words[1]);
-        if (G_LIKELY(!(difference[0] | difference[1] | (slot->length ^ message->length))) ||
-            !slot->kind)
-            return slot;
-    }
-}
-
-static gboolean has_room_to_remember(const MarkerReader *reader)
-{
-    return reader->known_count < G_N_ELEMENTS(reader->known) / 4;
-}
-
 static void remember(MarkerReader *reader, const Message *message)
 {
-    KnownMarker marker = {
-        .length = message->length, .name = message->event->name, .kind = message->event->kind};
-    KnownMarker *slot = look_up(reader, message, marker.words);
-    reader->known_count += !slot->kind;
-    *slot = marker;
+    const Event *event = message->event;
+    if (event->detail == CHANNEL_EVENT) /* and so it has no id */
+        known_markers_add(&reader->known, message->text, message->length, event);
 }
 
 /* GHC follows each marker of a pass with a reading of its thread's allocation counter. */
@@ -212,8 +173,7 @@ static gboolean read_alloc_counter(const Message *message)
 }
 
 /* Returns whether the message is a marker with a name, for which *query is then prepared. */
-G_GNUC_NO_INLINE static gboolean read_unknown(MarkerReader *reader, const Message *message,
-                                              NameQuery *query)
+static gboolean read_unknown(MarkerReader *reader, const Message *message, NameQuery *query)
 {
     Event *event = message->event;
     Text text = {message->text, message->text + message->length};
@@ -233,28 +193,18 @@ gboolean marker_reader_read(MarkerReader *reader, const Message *messages, gsize
                             GError **error)
 {
     gsize named = 0;
-    /* Among far more names than it holds, the table of known markers only costs time. */
-    gboolean tries_known = reader->names.count < 2 * G_N_ELEMENTS(reader->known);
-    for (const Message *message = messages; message < messages + count; message++) {
-        Words words[2];
-        const KnownMarker *known =
-            G_LIKELY(tries_known && is_memorable(message)) ? look_up(reader, message, words) : NULL;
-        if (G_LIKELY(known && known->kind)) {
-            message->event->name = known->name;
-            message->event->kind = known->kind;
-        } else if (read_unknown(reader, message, &reader->queries[named])) {
+    if (reader->names.count > 2 * KNOWN_MARKER_SLOTS)
+        known_markers_give_up(&reader->known);
+    for (const Message *message = messages; message < messages + count; message++)
+        if (read_unknown(reader, message, &reader->queries[named]))
             reader->named[named++] = message;
-        }
-    }
     for (gsize i = 0; i < named; i++) {
         Event *event = reader->named[i]->event;
         event->name = names_intern(&reader->names, &reader->queries[i]);
         if (event->name == NO_NAME)
             return FAIL(error, LIMIT, "it is past the limit of %d distinct window names",
                         MAX_WINDOW_NAMES);
-        if (!(event->detail & MARKER_HAS_ID) && has_room_to_remember(reader) &&
-            is_memorable(reader->named[i]))
-            remember(reader, reader->named[i]);
+        remember(reader, reader->named[i]);
     }
     return TRUE;
 }

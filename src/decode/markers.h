@@ -2,6 +2,7 @@
 #pragma once
 
 #include "evstats/reader.h"
+#include "known_markers.h"
 #include "names.h"
 
 /* At most so many messages are read at once. */
@@ -28,17 +29,6 @@ typedef struct {
     IdRule id_rule;
 } Spelling;
 
-typedef guint64 __attribute__((vector_size(16))) Words;
-
-/* A short marker without an id that was met before, with what it turned out to be. */
-typedef struct {
-    Words words[2]; /* its text, padded with zeros */
-    guint64 length;
-    guint32 name;
-    guint8 kind; /* 0 in a free slot */
-} KnownMarker;
-
-#define KNOWN_MARKER_BITS 13
 #define MAX_SPELLINGS 10
 
 typedef struct {
@@ -48,8 +38,7 @@ typedef struct {
     LogInfo *info;
     NameQuery queries[MAX_MESSAGES];
     const Message *named[MAX_MESSAGES];
-    guint known_count;
-    KnownMarker known[1 << KNOWN_MARKER_BITS];
+    KnownMarkers known;
 } MarkerReader;
 
 /* It counts the messages that are no markers in *info. */

@@ -1,10 +1,7 @@
 #include "merge.h"
 
-#ifdef __x86_64__
-#include <emmintrin.h>
-#endif
-
 #define MAX_BATCH_TEXT_BYTES (1 << 20)
+#define SHORT_RUN_EVENTS 8
 
 /* Time above stream number, so that one comparison orders two heads. */
 typedef unsigned __int128 Rank;
@@ -121,27 +118,6 @@ static void copy_texts(const Cursor *cursor, const Event *end, guint64 last_ns, 
     }
 }
 
-/* Another core reads the batch, and taking its lines back from that core's cache can take longer
- * than the merge itself. So events go straight to memory. */
-static inline void send_event(Event *to, const Event *event)
-{
-#ifdef __x86_64__
-    _mm_stream_si64((long long *)&to->time_ns, (long long)event->time_ns);
-    _mm_stream_si64((long long *)&to->value, (long long)event->value);
-    _mm_stream_si64((long long *)&to->tid, (long long)load_word(&event->tid));
-#else
-    *to = *event;
-#endif
-}
-
-/* Such stores are not ordered with the others. */
-static inline void finish_sending(void)
-{
-#ifdef __x86_64__
-    _mm_sfence();
-#endif
-}
-
 /* Copies the cursor's events before `end`, for as long as they come before the rival's. The first
  * does. */
 static inline void take_run(Cursor *cursor, const Event *end, Rank rival, Merged *merged)
@@ -153,7 +129,7 @@ static inline void take_run(Cursor *cursor, const Event *end, Rank rival, Merged
     Event *first = merged->events + merged->count;
     Event *out = first;
     do
-        send_event(out++, event++);
+        *out++ = *event++;
     while (event < end && event->time_ns <= last_ns);
     cursor->next = event;
     merged->count += (gsize)(out - first);
@@ -169,17 +145,94 @@ static gsize room_in(const Merged *merged, const Event *next)
            merged->events[merged->count - 1].time_ns == next->time_ns;
 }
 
+/* Whether there are just two cursors, and they take turns often. */
+static inline gboolean is_busy_pair(const Merge *merge, gsize room)
+{
+    const Cursor *first = merge->heads[0].cursor;
+    const Cursor *second = merge->heads[1].cursor;
+    return merge->head_count == 2 && room > 1 && !merge->homes && !first->decoder.has_text &&
+           !second->decoder.has_text && first->end - first->next > SHORT_RUN_EVENTS &&
+           second->next->time_ns < first->next[SHORT_RUN_EVENTS].time_ns;
+}
+
+/* Each change of turn is a mispredicted branch to take_run(). This has none, and goes on until a
+ * cursor has no more events. */
+static void take_pair(Cursor *low, Cursor *high, guint64 until_ns, Merged *merged)
+{
+    Event *first = low->next;
+    Event *second = high->next;
+    Event *out = merged->events + merged->count;
+    while (first < low->end && second < high->end && out < merged->events + BATCH_EVENTS) {
+        gsize is_second = second->time_ns < first->time_ns;
+        const Event *choices[] = {first, second};
+        if (choices[is_second]->time_ns >= until_ns)
+            break;
+        *out++ = *choices[is_second];
+        first = (Event *)((char *)first + ((is_second - 1) & sizeof(Event)));
+        second = (Event *)((char *)second + (-is_second & sizeof(Event)));
+    }
+    low->next = first;
+    high->next = second;
+    merged->count = (gsize)(out - merged->events);
+}
+
+/* Puts a cursor that is not in the heap there, if it has events or can get some. */
+static gboolean enter(Merge *merge, Cursor *cursor, GError **error)
+{
+    if (cursor->next == cursor->end && !cursor_refill(cursor, cursor->events, error))
+        return FALSE;
+    if (cursor->next != cursor->end)
+        push_head(merge, cursor);
+    return TRUE;
+}
+
+static gboolean merge_pair(Merge *merge, guint64 until_ns, Merged *merged, GError **error)
+{
+    gboolean is_swapped = (guint64)merge->heads[1].rank < (guint64)merge->heads[0].rank;
+    Cursor *low = merge->heads[is_swapped].cursor;
+    Cursor *high = merge->heads[!is_swapped].cursor;
+    merge->heads[0] = merge->heads[1] = no_head;
+    merge->head_count = 0;
+    take_pair(low, high, until_ns, merged);
+    return enter(merge, low, error) && enter(merge, high, error);
+}
+
+/* A cursor that is alone decodes straight into the batch, for as long as all its events belong
+ * there as they are. */
+static gboolean refill(Merge *merge, Cursor *cursor, guint64 until_ns, Merged *merged,
+                       GError **error)
+{
+    while (merge->head_count == 1 && !merge->homes &&
+           merged->count + MAX_CURSOR_EVENTS < BATCH_EVENTS) {
+        if (!cursor_refill(cursor, merged->events + merged->count, error))
+            return FALSE;
+        gsize count = (gsize)(cursor->end - cursor->next);
+        if (!count || cursor->decoder.has_text || cursor->end[-1].time_ns >= until_ns) {
+            cursor->next = memcpy(cursor->events, cursor->next, count * sizeof(Event));
+            cursor->end = cursor->next + count;
+            return TRUE;
+        }
+        merged->count += count;
+    }
+    return cursor_refill(cursor, cursor->events, error);
+}
+
 gboolean merge_fill(Merge *merge, guint64 until_ns, Merged *merged, GError **error)
 {
     Rank limit = (Rank)until_ns << 64;
     while (merge->heads[0].rank < limit) {
         Cursor *cursor = merge->heads[0].cursor;
-        Rank rival = MIN(merge->heads[1].rank, merge->heads[2].rank);
-        rival = MIN(rival, limit - 1);
         gsize room = room_in(merged, cursor->next);
         if (room == 0)
             break;
+        if (is_busy_pair(merge, room)) {
+            if (!merge_pair(merge, until_ns, merged, error))
+                return FALSE;
+            continue;
+        }
 
+        Rank rival = MIN(merge->heads[1].rank, merge->heads[2].rank);
+        rival = MIN(rival, limit - 1);
         const Event *end = merge->homes ? find_barrier(merge, cursor, rival) : cursor->end;
         if (end == cursor->next) {
             remove_oldest(merge);
@@ -190,7 +243,7 @@ gboolean merge_fill(Merge *merge, guint64 until_ns, Merged *merged, GError **err
         take_run(cursor, cursor->next + MIN(room, (gsize)(end - cursor->next)), rival, merged);
         if (merge->homes)
             note_move(merge, cursor->next - 1);
-        if (cursor->next == cursor->end && !cursor_refill(cursor, error))
+        if (cursor->next == cursor->end && !refill(merge, cursor, until_ns, merged, error))
             return FALSE;
         if (cursor->next == cursor->end)
             remove_oldest(merge);
@@ -200,7 +253,6 @@ gboolean merge_fill(Merge *merge, guint64 until_ns, Merged *merged, GError **err
         if (merge->homes)
             unpark(merge);
     }
-    finish_sending();
     return TRUE;
 }
 
@@ -234,12 +286,8 @@ gboolean merge_resume(Merge *merge, GError **error)
         if (i == merge->cursors->len || ((Cursor *)merge->cursors->pdata[i])->stream != stream)
             add_cursor(merge, i, stream);
         Cursor *cursor = g_ptr_array_index(merge->cursors, i);
-        if (cursor->next != cursor->end)
-            continue;
-        if (!cursor_refill(cursor, error))
+        if (cursor->next == cursor->end && !enter(merge, cursor, error))
             return FALSE;
-        if (cursor->next != cursor->end)
-            push_head(merge, cursor);
     }
     return TRUE;
 }

@@ -236,7 +236,7 @@ void inflow_release(Inflow *inflow, guint64 offset)
     if (inflow->spool)
         spool_release(inflow->spool, offset);
     pthread_mutex_lock(&inflow->lock);
-    inflow->released_bytes = offset;
+    inflow->released_bytes = MAX(inflow->released_bytes, offset);
     pthread_mutex_unlock(&inflow->lock);
 }
 

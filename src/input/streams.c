@@ -95,7 +95,8 @@ static gboolean overlaps_last(const Stream *stream, const BlockMarker *marker, c
 {
     const Block *last = &stream->last;
     gboolean has_own_start = marker->start_ns && marker->start_ns != stream->last_start_ns;
-    if (stream->number >= PROCESS_STREAM || (!has_own_start && block->closed_ns == last->closed_ns))
+    if (stream->number >= PROCESS_STREAM || stream->is_stray ||
+        (!has_own_start && block->closed_ns == last->closed_ns))
         return FALSE;
     guint64 last_ns = MAX(closed_ns_of(last), last->offset < last->end ? last->opened_ns : 0);
     return (has_own_start ? marker->start_ns : block->opened_ns) < last_ns;
