@@ -225,7 +225,7 @@ def test_any_name_makes_a_window(play):
                                  "thrown", "markers"])
 def test_each_call_is_a_sample_with_its_work_inside(play, build, way):
     unlogged = play(build, way, rts=[])
-    done = play(build, way)
+    done = play(build, way, rts=["-l", "-ki64k"])  # so that no stack grows
     assert done.stdout == unlogged.stdout != ""
     found = sample_bytes(done.log)
     assert report(done.log)["warnings"] == []
@@ -235,7 +235,7 @@ def test_each_call_is_a_sample_with_its_work_inside(play, build, way):
     # Unoptimised, a stack of three monads builds its dictionaries and binds as it goes.
     most_bytes = 6000 if "-O0" in build and way in ("stack", "thrown") else 400
     assert all(extra in range(most_bytes) for extra in extra_bytes)
-    # The first calls also evaluate constants, and at times a stack grows.
+    # The first calls also evaluate constants.
     assert extra_bytes.count(mode(extra_bytes)) >= 45
 
 

@@ -77,7 +77,7 @@ def shop():
                                                  ("orders-dynamic", "scheduler")])
 def test_project_gets_exact_bytes_and_where_it_can_true_cpu_time(shop, tmp_path, program,
                                                                  cpu_source):
-    found = report(record(shop / program, tmp_path / "log"))
+    found = report(record(shop / program, tmp_path / "log", rts=["-ki64k"]))  # no stack grows
     assert found["warnings"] == []
     by_name = {window["name"]: window for window in found["windows"]}
     assert {sources(window) for window in by_name.values()} == {(cpu_source, "counter")}
