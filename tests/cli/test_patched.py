@@ -146,10 +146,12 @@ def test_base_200_reads_like_base_300(tmp_path):
 def test_cut_log_has_only_samples_of_the_whole(tmp_path):
     data = (PATCHED / "workers-n2.eventlog").read_bytes()
     whole = samples(PATCHED / "workers-n2.eventlog")
+    orphaned = [{**row, "parent": ""} for row in whole]
     for size in range(5000, len(data), 1777):
         (tmp_path / "cut").write_bytes(data[:size])
         found = samples(tmp_path / "cut", status=3)
-        assert all(row in whole for row in found if row["label"])
+        # A sample has no parent if the START around it was lost.
+        assert all(row in whole or row in orphaned for row in found if row["label"])
     assert len(found) > 60
 
 
