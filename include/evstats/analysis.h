@@ -33,7 +33,7 @@ typedef struct {
 typedef struct {
     gboolean stacks;
     gboolean charts;
-    gsize max_windows; /* the costliest; 0 for all */
+    gsize max_windows; /* the costliest, and those that stand out otherwise; 0 for all */
 } Needs;
 
 typedef struct {

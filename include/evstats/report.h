@@ -99,20 +99,33 @@ typedef struct {
     guint64 cpu_ns;
 } WindowParent;
 
-#define TIMELINE_SLOTS 256
+#define TIMELINE_SLOTS 96
 
 /* The samples or pauses that began in one stretch of the run. */
 typedef struct {
     guint64 count;
     guint64 min_ns, max_ns;
     double total_ns;
+    guint64 max_at_ns; /* when the longest began */
+    guint64 pause_ns;  /* the longest GC pause within one of the samples */
 } Slot;
 
 typedef struct {
-    guint64 first_ns;  /* where the first slot starts */
-    guint slot_bits;   /* a slot is 2^slot_bits ns wide */
-    const Slot *slots; /* TIMELINE_SLOTS of them, or NULL */
+    guint64 first_ns, last_ns; /* when the first and the last of them began */
+    const Slot *slots;         /* in order, and none is empty */
+    guint slot_count;
 } Timeline;
+
+/* What the threads of one label used over the whole run. */
+typedef struct {
+    const char *label;      /* or NULL */
+    gboolean is_family;     /* it stands for many labels, which all begin with this one */
+    gboolean is_folded;     /* it stands for the labels past the limit */
+    gboolean is_of_runtime; /* its threads are the runtime's managers, which wait for work */
+    guint64 thread_count;
+    guint64 cpu_ns;
+    Breakdown breakdown; /* without the waits that had not ended */
+} LabelReport;
 
 typedef struct {
     const char *name;
@@ -148,6 +161,9 @@ typedef struct {
     guint64 to_ns; /* exclusive; UNBOUNDED for no limit */
 } Filters;
 
+/* The options that give these filters, as a shell takes them; NULL if none is in force. */
+char *describe_filters(const Filters *filters);
+
 /* Whether any of the globs matches; TRUE if there are none. */
 gboolean globs_match(char **globs, const char *text);
 
@@ -179,11 +195,15 @@ typedef struct {
     guint64 cpu_ns, cpu_outside_windows_ns;
     MetricTable metrics;
     gsize window_count;
-    gsize omitted_window_count; /* cheaper ones, past Needs.max_windows */
+    gsize omitted_window_count; /* those past Needs.max_windows */
     const Rows *threads;        /* over the whole run, one sample per slice */
-    Timeline pauses;            /* with Needs.charts */
     const StackFrame *frames;   /* with Needs.stacks */
     gsize frame_count;
+    /* Only a log without STARTs has these. Labels come by falling CPU time. */
+    Figure pauses;
+    Timeline pause_timeline;
+    const LabelReport *labels;
+    gsize label_count;
     GArray *warnings; /* of Warning */
 } Report;
 

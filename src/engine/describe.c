@@ -135,8 +135,7 @@ static const Rows *describe_concurrent(const Engine *engine, const WindowParts *
     return describe_rows(&rules, &ranked);
 }
 
-static void describe_charts(const Engine *engine, const WindowParts *window, Report *report,
-                            WindowReport *shown)
+static void describe_charts(const WindowParts *window, Report *report, WindowReport *shown)
 {
     Metric metric = report->is_timed ? METRIC_WALL : METRIC_CPU;
     const Figure *figure = &shown->figures[metric];
@@ -147,7 +146,7 @@ static void describe_charts(const Engine *engine, const WindowParts *window, Rep
     shown->bins = memcpy(report_allocate(report, bytes), bins->data, bytes);
     shown->bin_count = bins->len;
     if (report->is_timed)
-        shown->timeline = series_describe(&engine->time_scale, &window->timeline, report);
+        shown->timeline = series_describe(&window->timeline, report);
 }
 
 void describe_window_into(const Engine *engine, const WindowParts *window, Report *report)
@@ -179,6 +178,6 @@ void describe_window_into(const Engine *engine, const WindowParts *window, Repor
     if (engine->options.wants_concurrent)
         shown.concurrent = describe_concurrent(engine, window, report);
     if (engine->options.needs.charts)
-        describe_charts(engine, window, report, &shown);
+        describe_charts(window, report, &shown);
     report_add_window(report, &shown);
 }

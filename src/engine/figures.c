@@ -1,5 +1,7 @@
 #include "figures.h"
 
+#include "unmarked.h"
+
 typedef struct HeldSample {
     OwnParts *own;
     ClosedSample sample;
@@ -41,13 +43,14 @@ void figures_init(Engine *engine)
     engine->concurrent = (Concurrent){
         .policy = &engine->row_policy, .traits = &engine->traits, .pairing = &engine->pairing};
     engine->stacks = options->needs.stacks ? stacks_new(pool) : NULL;
-    engine->time_scale = (TimeScale){.pool = pool, .first_ns = options->filters.from_ns};
+    engine->timelines = (Timelines){.pool = pool};
     engine->has_extras = options->wants_concurrent || engine->stacks || options->observer.sample;
 }
 
 void figures_clear(Engine *engine)
 {
     g_clear_pointer(&engine->stacks, stacks_free);
+    whole_run_clear(&engine->whole_run);
     g_ptr_array_unref(engine->row_policy.label_tables);
 }
 
@@ -188,6 +191,8 @@ void figures_finish_thread(Engine *engine, ThreadParts *thread)
     ranges_finish_thread(&engine->ranges, &thread->range);
     children_finish_thread(&engine->children, &thread->children);
     slices_finish_thread(&engine->slices, &thread->slices);
+    if (G_UNLIKELY(is_unmarked(engine)))
+        unmarked_finish_thread(engine, thread);
     if (G_LIKELY(!thread->extras))
         return;
     if (engine->options.wants_concurrent)
@@ -208,9 +213,10 @@ void figures_note_pause(Engine *engine, guint64 start_ns, guint64 end_ns)
         return;
     if (options->observer.gc_pause)
         options->observer.gc_pause(options->observer.data, start_ns, end_ns);
-    if (options->needs.charts && start_ns >= options->filters.from_ns &&
-        start_ns < options->filters.to_ns)
-        series_add(&engine->time_scale, &engine->pause_timeline, start_ns, end_ns - start_ns);
+    if (options->needs.charts)
+        timelines_note_pause(&engine->timelines, start_ns, end_ns);
+    if (is_unmarked(engine))
+        whole_run_add_pause(&engine->whole_run, start_ns, end_ns);
 }
 
 G_GNUC_NO_INLINE static void open_extras(Engine *engine, ThreadParts *thread, StartParts *start)
@@ -323,7 +329,7 @@ G_ALWAYS_INLINE static inline void book(Engine *engine, OwnParts *own, ClosedSam
     totals_add(&window->totals, &row->row, &engine->pool, sample);
     slowest_add(&window->slowest, &engine->pool, sample);
     if (G_UNLIKELY(engine->options.needs.charts) && sample_has(sample, METRIC_WALL))
-        series_add(&engine->time_scale, &window->timeline, sample->start_ns,
+        series_add(&engine->timelines, &window->timeline, sample->start_ns,
                    sample->values[METRIC_WALL]);
     if (G_UNLIKELY(engine->options.observer.sample))
         tell(engine, sample, told);

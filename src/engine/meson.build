@@ -2,9 +2,11 @@ core_sources += files(
   'describe.c',
   'engine.c',
   'figures.c',
+  'leaders.c',
   'markers.c',
   'replay.c',
   'scheduling.c',
   'snapshot.c',
+  'unmarked.c',
   'warnings.c',
 )

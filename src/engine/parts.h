@@ -18,6 +18,7 @@
 #include "measure/slowest.h"
 #include "measure/stacks.h"
 #include "measure/timeline.h"
+#include "measure/whole_run.h"
 #include "runtime/clock.h"
 #include "runtime/counters.h"
 #include "windows/crossings.h"
@@ -125,8 +126,8 @@ struct Engine {
     Concurrent concurrent;
     RtsCpu rts_cpu;
     Stacks *stacks; /* or NULL */
-    TimeScale time_scale;
-    Series pause_timeline;
+    Timelines timelines;
+    WholeRun whole_run;
 
     /* These have a place for each stream, most of which is never touched. */
     Threads threads;

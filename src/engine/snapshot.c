@@ -1,6 +1,8 @@
 /* The engine's state as a Report. Nothing here, or in what it calls, changes that state. */
 #include "describe.h"
+#include "leaders.h"
 #include "report/builder.h"
+#include "unmarked.h"
 #include "warnings.h"
 
 typedef struct {
@@ -29,6 +31,30 @@ static guint64 head_of(const char *name)
     return GUINT64_FROM_BE(head);
 }
 
+/* Keeps the leaders, in up to half of the places, and fills the rest with the costliest. */
+static void cut_ranking(GArray *ranking, gsize count)
+{
+    RankedWindow *ranked = (RankedWindow *)ranking->data;
+    Leaders leaders = {0};
+    for (gsize i = 0; i < ranking->len && count > 1; i++)
+        leaders_offer(&leaders, i, ranked[i].window, ranked[i].cost);
+
+    g_autofree guint8 *leads = g_new0(guint8, ranking->len);
+    gsize free_places = count;
+    for (guint i = 0; i < LEADERS_PER_SCORE * SCORE_COUNT && free_places > (count + 1) / 2; i++) {
+        gsize number = leaders.best[i % SCORE_COUNT][i / SCORE_COUNT].number;
+        free_places -= !leads[number];
+        leads[number] = TRUE;
+    }
+    guint kept_count = 0;
+    for (gsize i = 0; i < ranking->len; i++) {
+        if (leads[i] || free_places)
+            ranked[kept_count++] = ranked[i];
+        free_places -= !leads[i] && free_places;
+    }
+    g_array_set_size(ranking, kept_count);
+}
+
 static void add_windows(const Engine *engine, Report *report)
 {
     g_autoptr(GArray) ranking =
@@ -43,9 +69,12 @@ static void add_windows(const Engine *engine, Report *report)
     g_array_sort(ranking, by_falling_cost);
 
     gsize max_count = engine->options.needs.max_windows;
-    for (gsize i = 0; i < ranking->len && (i < max_count || !max_count); i++)
+    if (max_count && ranking->len > max_count) {
+        report->omitted_window_count = ranking->len - max_count;
+        cut_ranking(ranking, max_count);
+    }
+    for (gsize i = 0; i < ranking->len; i++)
         describe_window_into(engine, g_array_index(ranking, RankedWindow, i).window, report);
-    report->omitted_window_count = ranking->len - report->window_count;
 }
 
 typedef struct {
@@ -101,8 +130,7 @@ Report *engine_snapshot(const Engine *engine)
     add_run_totals(engine, report);
     add_windows(engine, report);
     report->threads = describe_whole_run(engine, report);
-    if (engine->options.needs.charts)
-        report->pauses = series_describe(&engine->time_scale, &engine->pause_timeline, report);
+    unmarked_describe(engine, report);
     if (engine->stacks)
         stacks_describe(engine->stacks, is_in_doubt, report);
     add_warnings(engine, report);

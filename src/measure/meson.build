@@ -10,4 +10,5 @@ core_sources += files(
   'stacks.c',
   'timeline.c',
   'totals.c',
+  'whole_run.c',
 )

@@ -1,4 +1,5 @@
-/* Samples or pauses over the run's time, in a fixed number of slots that widen as it goes. */
+/* Samples or pauses over time, in a fixed number of slots. Each series has its own scale, which
+ * covers just its own stretch of the run, so that a short burst keeps its detail. */
 #pragma once
 
 #include "base/pool.h"
@@ -9,18 +10,22 @@
 typedef struct {
     struct Span *spans;
     guint32 count, capacity;
-    Slot *slots; /* or NULL */
-    guint slot_bits;
+    struct Grid *grid; /* or NULL */
 } Series;
 
 /* What all series of a run share. */
 typedef struct {
     Pool *pool;
-    guint64 first_ns;
-    guint slot_bits; /* wide enough for every series */
-} TimeScale;
+    struct Pause *pauses; /* each is longer than all that came after it */
+    guint32 pause_count, pause_capacity;
+} Timelines;
 
-/* start_ns must not be before first_ns. */
-void series_add(TimeScale *scale, Series *series, guint64 start_ns, guint64 length_ns);
+void timelines_note_pause(Timelines *timelines, guint64 start_ns, guint64 end_ns);
 
-Timeline series_describe(const TimeScale *scale, const Series *series, Report *report);
+/* For a span that has just ended. */
+void series_add(const Timelines *timelines, Series *series, guint64 start_ns, guint64 length_ns);
+
+/* Takes all spans so far out. */
+void series_restart(const Timelines *timelines, Series *series);
+
+Timeline series_describe(const Series *series, Report *report);

@@ -118,6 +118,13 @@ static json_t *window_json(const WindowReport *window)
                      breakdown_json(&window->breakdown), "parents", parents_json(window));
 }
 
+static json_t *started_json(guint64 unix_ns)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc((gint64)(unix_ns / 1000000000));
+    g_autofree char *seconds = g_date_time_format(time, "%FT%T");
+    return json_sprintf("%s.%06uZ", seconds, (guint)(unix_ns % 1000000000 / 1000));
+}
+
 static json_t *log_json(const Report *report)
 {
     const LogInfo *log = &report->log;
@@ -125,6 +132,7 @@ static json_t *log_json(const Report *report)
     set_count(json, "capabilities", log->capabilities > 0, log->capabilities);
     set_count(json, "events", TRUE, log->events);
     set(json, "complete", json_boolean(report->is_complete));
+    set(json, "started", log->started_unix_ns ? started_json(log->started_unix_ns) : json_null());
     set_count(json, "duration", log->duration_ns > 0, log->duration_ns);
     set(json, "gc",
         report->has_gc ? json_pack("{sI sI}", "count", (json_int_t)report->gc_count, "total",

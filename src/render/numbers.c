@@ -65,6 +65,12 @@ NumberText share_text(double part, double whole)
     return number_text("%.*f%%", percent > 0 && percent < 9.95, percent);
 }
 
+NumberText moment_text(guint64 time_ns)
+{
+    return number_text("%" G_GUINT64_FORMAT ".%06u s", time_ns / 1000000000,
+                       (guint)(time_ns % 1000000000 / 1000));
+}
+
 NumberText range_text(const Figure *figure)
 {
     NumberText low = rounded_amount((double)figure->low, figure->unit, floor);

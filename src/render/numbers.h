@@ -15,6 +15,8 @@ NumberText count_text(guint64 count);
 NumberText plural_text(guint64 count, const char *noun);
 /* "47%", "6.1%", "<0.1%" */
 NumberText share_text(double part, double whole);
+/* A time of the log, rounded down so that --from takes it: "3.790622 s". */
+NumberText moment_text(guint64 time_ns);
 /* "0 B to 1.05 MB", rounded outwards, or "at least 2.00 MB". */
 NumberText range_text(const Figure *figure);
 

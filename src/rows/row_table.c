@@ -69,6 +69,24 @@ TableCost row_table_cost(const RowTable *table)
     return cost;
 }
 
+static void add_moments(Moments *sum, const Row *row, guint tally)
+{
+    Moments moments = row ? row_moments(row, tally) : (Moments){0};
+    moments_merge(sum, &moments);
+}
+
+Moments row_table_moments(const RowTable *table, guint tally)
+{
+    Moments sum = {0};
+    for (guint32 i = 0; i < table->finished.count; i++)
+        add_moments(&sum, table->finished.kept[i], tally);
+    add_moments(&sum, table->finished.folded, tally);
+    add_moments(&sum, table->finished.threadless, tally);
+    for (const Link *link = table->live; link; link = link->older)
+        add_moments(&sum, &LINKED(link, LiveRow, link)->row, tally);
+    return sum;
+}
+
 /* Copies borrow their labels, and own nothing. */
 static void list_live_rows(const RowTable *table, const RowPolicy *policy, RankedRows *ranked)
 {

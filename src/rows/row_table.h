@@ -43,6 +43,8 @@ typedef struct {
 } TableCost;
 
 TableCost row_table_cost(const RowTable *table);
+/* Of one tally, over all rows. */
+Moments row_table_moments(const RowTable *table, guint tally);
 
 /* A table as it would be shown now. It lasts until the table changes. */
 typedef struct {

@@ -10,8 +10,10 @@
 #define RIGHT 382.0
 #define TOP 16.0
 #define BOTTOM 168.0
-#define BAR_COUNT 60
+#define BAR_COUNT 48
 #define MAX_TICKS 6
+#define MAX_REACH 8.0 /* how near a mark the pointer has to be */
+#define ZONE_END "</title></path>"
 
 /* A logarithmic axis. Values below 1 count as 1. */
 typedef struct {
@@ -79,7 +81,7 @@ static void begin_chart(FILE *out, const Axis *vertical, Unit unit, const char *
     double ticks[MAX_TICKS];
     guint count = choose_ticks(vertical, ticks);
     fprintf(out,
-            "<figure><figcaption>%s</figcaption><svg viewBox=\"0 0 400 190\" role=\"img\" "
+            "<figure><figcaption>%s</figcaption><svg viewBox=\"0 0 400 190\" role=\"group\" "
             "aria-label=\"%s\">",
             title, title);
     for (guint i = 0; i < count; i++) {
@@ -94,6 +96,30 @@ static void write_tick(FILE *out, double x, double value, Unit unit)
 {
     fprintf(out, "<path class=\"axis\" d=\"M%.1f %gv4\"/>", x, BOTTOM);
     write_label(out, x, BOTTOM + 15, "middle", value, unit);
+}
+
+/* A strip of the chart, whose values follow. */
+static void begin_zone(FILE *out, double left, double right)
+{
+    fprintf(out, "<path d=\"M%.1f %gV%gH%.1fV%gz\"><title>", left, TOP, BOTTOM, right, TOP);
+}
+
+static void write_bar_values(FILE *out, const Axis *values, const double *usual,
+                             const double *outliers)
+{
+    double width = (RIGHT - LEFT) / BAR_COUNT;
+    double factor = pow(values->high / values->low, 1.0 / BAR_COUNT);
+    fputs("<g class=\"zones\">", out);
+    for (guint bar = 0; bar < BAR_COUNT; bar++) {
+        guint64 count = (guint64)(usual[bar] + outliers[bar]);
+        if (!count)
+            continue;
+        begin_zone(out, LEFT + bar * width, LEFT + (bar + 1) * width);
+        fprintf(out, "%s of about %s to %s" ZONE_END, plural_text(count, "sample").text,
+                amount_text(values->low * pow(factor, bar), UNIT_NS).text,
+                amount_text(values->low * pow(factor, bar + 1), UNIT_NS).text);
+    }
+    fputs("</g>", out);
 }
 
 void write_histogram(FILE *out, const Figure *figure, const HistogramBin *bins, guint bin_count)
@@ -129,79 +155,134 @@ void write_histogram(FILE *out, const Figure *figure, const HistogramBin *bins, 
     double x = place_on(&values, fence);
     fprintf(out,
             "<path class=\"fence\" d=\"M%.1f %gV%g\"/><text x=\"%.1f\" y=\"%g\" text-anchor=\"%s\">"
-            "%s above %s</text></svg></figure>\n",
+            "%s above %s</text>",
             x, TOP - 2, BOTTOM, x, TOP - 6,
             x > 300   ? "end"
             : x < 110 ? "start"
                       : "middle",
             plural_text(figure->outliers.count, "outlier").text,
             amount_text(fence, figure->unit).text);
+    write_bar_values(out, &values, bars[0], bars[1]);
+    fputs("</svg></figure>\n", out);
 }
 
-static void write_time_ticks(FILE *out, double first_ns, double span_ns)
+typedef struct {
+    double first_ns, span_ns;
+} TimeAxis;
+
+static double place_in_time(const TimeAxis *axis, double time_ns)
 {
-    double step_ns = pow(10, floor(log10(MAX(span_ns / 2, 1))));
-    step_ns *= span_ns / step_ns > 12 ? 5 : span_ns / step_ns > 6 ? 2 : 1;
-    double first_tick_ns = ceil(first_ns / step_ns) * step_ns;
-    gboolean is_in_ms = first_ns + span_ns < 1e9;
-    for (int i = 0; i <= MAX_TICKS && first_tick_ns + i * step_ns <= first_ns + span_ns; i++) {
+    return LEFT + (time_ns - axis->first_ns) / axis->span_ns * (RIGHT - LEFT);
+}
+
+static void write_time_ticks(FILE *out, const TimeAxis *axis)
+{
+    double last_ns = axis->first_ns + axis->span_ns;
+    double most_steps = last_ns > 1000 * axis->span_ns ? 3 : 6; /* long numbers need room */
+    double step_ns = pow(10, floor(log10(axis->span_ns / most_steps)));
+    double steps = axis->span_ns / step_ns / most_steps;
+    step_ns *= steps > 5 ? 10 : steps > 2 ? 5 : 2;
+    double first_tick_ns = ceil(MAX(axis->first_ns, 0) / step_ns) * step_ns;
+    gboolean is_in_ms = last_ns < 1e9;
+    for (int i = 0; i <= MAX_TICKS && first_tick_ns + i * step_ns <= last_ns; i++) {
         double tick_ns = first_tick_ns + i * step_ns;
-        double x = LEFT + (tick_ns - first_ns) / span_ns * (RIGHT - LEFT);
+        double x = place_in_time(axis, tick_ns);
         fprintf(out,
                 "<path class=\"axis\" d=\"M%.1f %gv4\"/>"
-                "<text x=\"%.1f\" y=\"%g\" text-anchor=\"middle\">%.9g %s</text>",
-                x, BOTTOM, x, BOTTOM + 15, tick_ns / (is_in_ms ? 1e6 : 1e9), is_in_ms ? "ms" : "s");
+                "<text class=\"time\" x=\"%.1f\" y=\"%g\" text-anchor=\"%s\">%.13g %s</text>",
+                x, BOTTOM, x, BOTTOM + 15, x > RIGHT - 12 ? "end" : "middle",
+                tick_ns / (is_in_ms ? 1e6 : 1e9), is_in_ms ? "ms" : "s");
     }
 }
 
-void write_time_plot(FILE *out, const Figure *wall, const Timeline *timeline,
-                     const Timeline *all_pauses)
+/* With some room at both ends, so that no mark lies on an axis. */
+static TimeAxis time_axis_new(const Timeline *timeline)
 {
-    /* Only the part of the run in which the window has samples. */
+    double span_ns = MAX((double)(timeline->last_ns - timeline->first_ns), 100);
+    return (TimeAxis){(double)timeline->first_ns - 0.02 * span_ns, 1.04 * span_ns};
+}
+
+static void write_slot_values(FILE *out, const TimeAxis *axis, const Timeline *timeline,
+                              const char *noun)
+{
     const Slot *slots = timeline->slots;
-    guint first = 0;
-    guint count = TIMELINE_SLOTS;
-    while (first + 1 < count && !slots[first].count)
-        first++;
-    while (count > first + 1 && !slots[count - 1].count)
-        count--;
-    const Slot *pauses = all_pauses->slots + first;
-    slots += first;
-    count -= first;
-
-    guint64 shortest_ns = wall->min;
-    guint64 longest_ns = wall->max;
-    for (guint i = 0; i < count; i++) {
-        shortest_ns = pauses[i].count ? MIN(shortest_ns, pauses[i].max_ns) : shortest_ns;
-        longest_ns = MAX(longest_ns, pauses[i].max_ns);
+    fputs("<g class=\"zones\">", out);
+    for (guint i = 0; i < timeline->slot_count; i++) {
+        const Slot *slot = &slots[i];
+        double x = place_in_time(axis, (double)slot->max_at_ns);
+        double before = i ? place_in_time(axis, (double)slots[i - 1].max_at_ns) : -INFINITY;
+        double after = i + 1 < timeline->slot_count
+                           ? place_in_time(axis, (double)slots[i + 1].max_at_ns)
+                           : INFINITY;
+        begin_zone(out, MAX((before + x) / 2, x - MAX_REACH), MIN((x + after) / 2, x + MAX_REACH));
+        fprintf(out, "%s at %s", amount_text((double)slot->max_ns, UNIT_NS).text,
+                moment_text(slot->max_at_ns).text);
+        if (slot->count > 1)
+            fprintf(out, ", the longest of %s; avg %s", plural_text(slot->count, noun).text,
+                    amount_text(slot->total_ns / (double)slot->count, UNIT_NS).text);
+        if (slot->pause_ns)
+            fprintf(out, "; GC pause %s", amount_text((double)slot->pause_ns, UNIT_NS).text);
+        fputs(ZONE_END, out);
     }
-    double width = (RIGHT - LEFT) / count;
-    double slot_ns = ldexp(1, (int)timeline->slot_bits);
-    Axis lengths = axis_new((double)shortest_ns, (double)longest_ns, BOTTOM, TOP);
-    begin_chart(out, &lengths, UNIT_NS, "Wall time over the run");
-    write_time_ticks(out, (double)timeline->first_ns + first * slot_ns, count * slot_ns);
+    fputs("</g>", out);
+}
 
-    fputs("<path class=\"spread\" d=\"", out);
-    for (guint i = 0; i < count; i++)
-        if (slots[i].count > 1)
-            fprintf(out, "M%.1f %.1fV%.1f", LEFT + (i + 0.5) * width,
-                    place_on(&lengths, (double)slots[i].min_ns),
-                    place_on(&lengths, (double)slots[i].max_ns));
-    /* A pause stands as high as it was long, so a spike that it caused ends where it does. */
-    fputs("\"/><path class=\"pauses\" d=\"", out);
-    for (guint i = 0; i < count; i++)
-        if (pauses[i].count)
-            fprintf(out, "M%.1f %.1fh2.4", LEFT + (i + 0.5) * width - 1.2,
-                    place_on(&lengths, (double)pauses[i].max_ns));
-    fputs("\"/><path class=\"dots\" d=\"", out);
-    for (guint i = 0; i < count; i++)
-        if (slots[i].count)
-            fprintf(out, "M%.1f %.1fh0", LEFT + (i + 0.5) * width,
-                    place_on(&lengths, slots[i].total_ns / (double)slots[i].count));
-    fputs(
-        "\"/></svg><p class=\"legend\"><span class=\"key dots\">avg</span> <span class=\"key "
-        "spread\">min to max</span> <span class=\"key gc\">longest GC pause</span></p></figure>\n",
-        out);
+/* In the order in which they are drawn. */
+typedef enum {
+    MARK_SPREAD,
+    MARK_AVG,
+    MARK_PAUSE,
+    MARK_LONGEST,
+    MARK_OUTLIER,
+    MARK_COUNT,
+} Mark;
+
+/* A pause stands as high as it was long, so a spike that it caused ends where it does. */
+static void add_mark(GString *path, Mark mark, const Slot *slot, double x, const Axis *lengths,
+                     guint64 fence_ns)
+{
+    double top = place_on(lengths, (double)slot->max_ns);
+    if (mark == MARK_SPREAD && slot->count > 1)
+        g_string_append_printf(path, "M%.1f %.0fV%.0f", x, top,
+                               place_on(lengths, (double)slot->min_ns));
+    else if (mark == MARK_AVG && slot->count > 1)
+        g_string_append_printf(path, "M%.1f %.1fh3", x - 1.5,
+                               place_on(lengths, slot->total_ns / (double)slot->count));
+    else if (mark == MARK_PAUSE && slot->pause_ns)
+        g_string_append_printf(path, "M%.1f %.1fh9", x - 4.5,
+                               place_on(lengths, (double)slot->pause_ns));
+    else if (mark == (slot->max_ns > fence_ns ? MARK_OUTLIER : MARK_LONGEST))
+        g_string_append_printf(path, "M%.1f %.1fh0", x, top);
+}
+
+void write_time_plot(FILE *out, const Figure *figure, const Timeline *timeline, const char *title,
+                     const char *noun)
+{
+    static const char *const classes[] = {"spread", "avgs", "pauses", "dots", "slow"};
+    static const char *const keys[] = {"min to max", "avg", "longest GC pause", "max", "outlier"};
+    guint64 shortest_ns = figure->min;
+    for (const Slot *slot = timeline->slots; slot < timeline->slots + timeline->slot_count; slot++)
+        shortest_ns = slot->pause_ns ? MIN(shortest_ns, slot->pause_ns) : shortest_ns;
+    TimeAxis times = time_axis_new(timeline);
+    Axis lengths = axis_new((double)shortest_ns, (double)figure->max, BOTTOM, TOP);
+    begin_chart(out, &lengths, UNIT_NS, title);
+    write_time_ticks(out, &times);
+
+    g_autoptr(GString) legend = g_string_new(NULL);
+    for (Mark mark = 0; mark < MARK_COUNT; mark++) {
+        g_autoptr(GString) path = g_string_new(NULL);
+        for (guint i = 0; i < timeline->slot_count; i++)
+            add_mark(path, mark, &timeline->slots[i],
+                     place_in_time(&times, (double)timeline->slots[i].max_at_ns), &lengths,
+                     figure->outliers.fence);
+        if (!path->len)
+            continue;
+        fprintf(out, "<path class=\"%s\" d=\"%s\"/>", classes[mark], path->str);
+        g_string_append_printf(legend, "<span class=\"key %s\">%s</span> ", classes[mark],
+                               keys[mark]);
+    }
+    write_slot_values(out, &times, timeline, noun);
+    fprintf(out, "</svg><p class=\"legend\">%s</p></figure>\n", legend->str);
 }
 
 void write_breakdown_bar(FILE *out, const Breakdown *breakdown)

@@ -57,7 +57,8 @@ static void write_charts(FILE *out, const Report *report, const WindowReport *wi
     fputs("<div class=\"charts\">", out);
     write_histogram(out, figure, window->bins, window->bin_count);
     if (report->is_timed)
-        write_time_plot(out, figure, &window->timeline, &report->pauses);
+        write_time_plot(out, figure, &window->timeline, "Wall time, by when each sample began",
+                        "sample");
     fputs("</div>\n", out);
 }
 
