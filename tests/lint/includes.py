@@ -9,7 +9,7 @@ ROOT = Path(__file__).resolve().parents[2]
 MAX_MODULES = 16
 
 # In the order in which data flows. A public header counts as part of the folder that names it here.
-FOLDERS = {
+FOLDERS: dict[str, list[str]] = {
     "base": ["error"],
     "stats": ["figure"],
     "input": ["events", "log_info", "source"],
