@@ -1,5 +1,6 @@
 /*
- * The evstats probe: logs the CPU time, allocation and perf counters of each Haskell thread.
+ * The evstats probe: logs the CPU time, allocation and perf counters of each Haskell thread,
+ * and on request samples of where it runs.
  *
  * Name the package evstats-probe in build-depends, or else:
  *
@@ -31,8 +32,11 @@
 #include "clock.h"
 #include "counters.h"
 #include "allocation.h"
+#include "sampler.h"
+#include "binaries.h"
 #include "meter.h"
 #include "records.h"
+#include "profile.h"
 // clang-format on
 
 /* ---- Wrappers: slices and foreign calls ---- */
@@ -46,6 +50,7 @@ StgRegTable *evstats_run(StgFunPtr code, StgRegTable *registers)
     struct meter meter;
     struct meter *outer = current;
     meter.in_foreign_call = meter.rewinding = false;
+    meter.first_hit = own_sampler.hit_count;
     reset_meter(&meter, alloc_counter);
     current = &meter;
     start_meter(&meter);
@@ -53,7 +58,7 @@ StgRegTable *evstats_run(StgFunPtr code, StgRegTable *registers)
     registers = real_run(code, registers);
 
     pause_meter(&meter);
-    post_record(capability_of(registers), 's', &meter, stopped_counter(registers->rCurrentTSO));
+    post_meter(capability_of(registers), 's', &meter, stopped_counter(registers->rCurrentTSO));
     current = outer;
     return registers;
 }
@@ -65,7 +70,7 @@ void *evstats_suspend(StgRegTable *registers, bool interruptible)
     if (!meter)
         return real_suspend(registers, interruptible);
     pause_meter(meter);
-    post_record(capability_of(registers), 's', meter, stopped_counter(registers->rCurrentTSO));
+    post_meter(capability_of(registers), 's', meter, stopped_counter(registers->rCurrentTSO));
     meter->in_foreign_call = true;
     void *token = real_suspend(registers, interruptible);
     start_meter(meter);
@@ -83,7 +88,7 @@ StgRegTable *evstats_resume(void *token)
     meter->in_foreign_call = false;
     if (returned_ns && logging())
         post_wait(capability_of(registers), read_wall_ns() - returned_ns);
-    post_record(capability_of(registers), 'f', meter, stopped_counter(registers->rCurrentTSO));
+    post_meter(capability_of(registers), 'f', meter, stopped_counter(registers->rCurrentTSO));
     start_meter(meter);
     return registers;
 }
@@ -148,7 +153,7 @@ static struct meter *post_marker_record(Capability *cap, const StgWord *hp)
     if (!meter || meter->in_foreign_call || !logging())
         return NULL;
     pause_meter(meter);
-    post_record(cap, 'm', meter, running_counter(&((struct capability_head *)cap)->registers, hp));
+    post_meter(cap, 'm', meter, running_counter(&((struct capability_head *)cap)->registers, hp));
     return meter;
 }
 
@@ -215,4 +220,18 @@ bool evstats_start_log(const EventLogWriter *writer)
 {
     log_number++;
     return real_start_log(writer);
+}
+
+/* ---- Wrappers: the program's own signals ---- */
+
+int evstats_sigaction(int number, const struct sigaction *action, struct sigaction *old)
+{
+    give_up_signal(number);
+    return set_action(number, action, old);
+}
+
+sighandler_t evstats_signal(int number, sighandler_t handler)
+{
+    give_up_signal(number);
+    return real_signal(number, handler);
 }

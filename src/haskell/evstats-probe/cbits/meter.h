@@ -9,6 +9,7 @@ struct meter {
     bool rewinding;
     bool is_paused;
     struct figure alloc_start_bytes;
+    size_t first_hit; /* in own_sampler */
 
     /* Readings when the meter was last started. Unknown if logging was off. */
     struct instant start;
@@ -32,6 +33,7 @@ static void enter_child(void)
     log_number++;
     forget_counters();
     forget_cpu_clock();
+    forget_timers();
     if (current)
         current->start.cpu_ns.known = false;
 }
@@ -40,6 +42,7 @@ static void set_up(void)
 {
     pthread_atfork(NULL, NULL, enter_child);
     set_up_counters();
+    set_up_sampling();
 }
 
 static void set_up_once(void)
@@ -56,9 +59,11 @@ static void start_meter(struct meter *meter)
         return;
     int saved_errno = errno;
     set_up_once();
+    prepare_sampler();
     meter->has_counters_start = read_counters(&meter->counters_start);
     meter->start = begin_span();
     errno = saved_errno;
+    resume_sampler(meter->start.cpu_ns);
 }
 
 static bool add_counts(struct meter *meter)
@@ -77,6 +82,7 @@ static void pause_meter(struct meter *meter)
 {
     if (meter->is_paused)
         return;
+    pause_sampler();
     meter->is_paused = true;
     if (!meter->start.cpu_ns.known) {
         meter->cpu_ns.known = meter->has_counts = false;

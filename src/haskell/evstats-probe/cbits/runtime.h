@@ -2,6 +2,7 @@
  * The runtime's side: which of its calls are wrapped, and what may be asked of it. The list of
  * linker options in evstats-probe.cabal names the same functions.
  */
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -31,6 +32,11 @@ void real_marker(Capability *cap, char *text) OPTIONAL(traceUserMarker);
 void real_binary(Capability *cap, uint8_t *bytes, size_t size) OPTIONAL(traceUserBinaryMsg);
 void real_grow_stack(Capability *cap, StgTSO *thread) STATIC_ONLY(threadStackOverflow);
 bool real_start_log(const EventLogWriter *writer) ORIGINAL(startEventLogging);
+/* The options ask for these two with -u, since a weak reference pulls nothing from a static libc.
+ */
+int real_sigaction(int number, const struct sigaction *action, struct sigaction *old)
+    OPTIONAL(sigaction);
+sighandler_t real_signal(int number, sighandler_t handler) OPTIONAL(signal);
 
 StgRegTable *evstats_run(StgFunPtr code, StgRegTable *registers) WRAPPER(StgRun);
 void *evstats_suspend(StgRegTable *registers, bool interruptible) WRAPPER(suspendThread);
@@ -42,6 +48,9 @@ void evstats_major_gc(void) WRAPPER(performMajorGC);
 void evstats_blocking_gc(void) WRAPPER(performBlockingMajorGC);
 void evstats_grow_stack(Capability *cap, StgTSO *thread) WRAPPER(threadStackOverflow);
 bool evstats_start_log(const EventLogWriter *writer) WRAPPER(startEventLogging);
+int evstats_sigaction(int number, const struct sigaction *action, struct sigaction *old)
+    WRAPPER(sigaction);
+sighandler_t evstats_signal(int number, sighandler_t handler) WRAPPER(signal);
 
 CALLED_FROM_ASSEMBLY void evstats_message(Capability *cap, char *text, const StgWord *hp);
 CALLED_FROM_ASSEMBLY void evstats_marker(Capability *cap, char *text, const StgWord *hp);
