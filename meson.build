@@ -22,6 +22,8 @@ libraries = [
   dependency('gio-2.0', version: '>= 2.74', include_type: 'system'),
   dependency('jansson', version: '>= 2.11'),
   dependency('libarchive', version: '>= 3.3.3'),
+  dependency('libdw', version: '>= 0.171'),
+  dependency('libelf'),
   dependency('threads'),
   meson.get_compiler('c').find_library('m', required: false),
 ]

@@ -3,6 +3,7 @@
 
 #include "evstats/report.h"
 #include "evstats/source.h"
+#include "evstats/symbols.h"
 
 typedef struct {
     Measurement measurement;
@@ -43,7 +44,10 @@ typedef struct {
     guint max_rows; /* per table; 0 for all */
     gboolean by_label;
     gboolean wants_concurrent;
-    const char *needs_time; /* if set, an untimed log is refused in the name of this option */
+    gboolean wants_functions; /* in the stacks too */
+    gboolean expects_profile; /* so a log without one gets a warning */
+    Symbols *symbols;         /* names the probe's samples, and reads files for that; or NULL */
+    const char *needs_time;   /* if set, an untimed log is refused in the name of this option */
     Needs needs;
     Observer observer;
     ProgressFunc progress; /* or NULL */

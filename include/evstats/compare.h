@@ -70,6 +70,12 @@ typedef enum {
 const char *verdict_name(Verdict verdict);
 
 typedef struct {
+    const char *name, *module;   /* as in a FunctionRow */
+    double shares[SIDE_COUNT];   /* of the window's profile */
+    guint64 samples[SIDE_COUNT]; /* in that profile, over all runs */
+} GrownFunction;
+
+typedef struct {
     const char *window;
     const char *metric; /* with its statistic: "cpu.p50" */
     const char *source;
@@ -84,7 +90,9 @@ typedef struct {
     gboolean is_per_load;     /* they are totals for each call of the comparison's load_window */
     gboolean has_grown_cause; /* for a regression in wall time */
     Cause grown_cause;
-    double growth_ns; /* per sample */
+    double growth_ns;            /* per sample */
+    gboolean has_grown_function; /* for a regression that the profiles explain */
+    GrownFunction grown_function;
 } Result;
 
 typedef struct {

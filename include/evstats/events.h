@@ -32,6 +32,7 @@ typedef enum {
     EVENT_WINDOW_ALLOC,   /* value: exact bytes of the sample that the thread closes next */
     EVENT_CALL_WAIT,      /* value: ns that the foreign call just ended waited for a capability */
     EVENT_ALLOC_COUNTER, /* value: the thread's falling allocation counter, as GHC itself logs it */
+    EVENT_CODE_SAMPLE,   /* tid: a binary's key, or 0; value: an address in it; detail: ticks */
     EVENT_LOST,          /* this stream's events are missing from here on */
     EVENT_RESUMED,       /* and are there again from here */
     /* From here to the segment's end, events may be missing. It comes once, before any EVENT_LOST
@@ -43,6 +44,9 @@ typedef enum {
     EVENT_START,         /* name; detail: Channel | MARKER_ flags; id */
     EVENT_END,           /* likewise */
     EVENT_LABEL,         /* tid, text; the kinds with text come last */
+    EVENT_BINARY,        /* tid: its key; text: the other fields of its evs1b record */
+    EVENT_COST_CENTRE,   /* tid: its id; text: label, module and location, with NULs between */
+    EVENT_STACK_SAMPLE,  /* tid: a capability; text: ids as logged, innermost first; detail: 1 */
     EVENT_COUNTER_NAMES, /* text: the names of COUNTER_NAMED and up, between spaces */
 } EventKind;
 

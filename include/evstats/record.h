@@ -25,6 +25,7 @@ typedef struct {
     char **rts_flags;         /* beyond those that turn the log on; or NULL */
     char **environment;       /* NAME=VALUE, added for the program; or NULL */
     const char *load_command; /* for the shell; when it ends, the program gets SIGINT; or NULL */
+    gboolean wants_profile;   /* from the probe */
     gboolean has_no_input;
     int output_fd, error_fd; /* for the program and the load; 0 for the caller's own */
 } RecordOptions;

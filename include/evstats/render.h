@@ -15,7 +15,8 @@ typedef struct {
     FILE *out;
     const char *log_name;
     gboolean is_detailed;
-    gboolean shows_all; /* every window, however many */
+    gboolean shows_all;       /* every window, however many */
+    gboolean shows_functions; /* every function of a window */
     gboolean has_colour;
 } RenderOptions;
 

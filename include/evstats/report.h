@@ -10,6 +10,7 @@
 
 #include "evstats/events.h"
 #include "evstats/figure.h"
+#include "evstats/profile.h"
 
 /* Places in arrays of measurements. A Counter's metric is METRIC_CPU plus that counter. */
 typedef enum {
@@ -138,6 +139,7 @@ typedef struct {
     guint slowest_count;
     const WindowParent *parents; /* by falling CPU time */
     guint parent_count;
+    const Profile *functions; /* NULL without a profile, or without CPU time */
     const Rows *threads;
     const Rows *concurrent; /* NULL unless it was asked for */
     /* With Needs.charts, where wall time KNOWS_SHAPE; a log without times has bins of CPU time. */
@@ -167,7 +169,7 @@ char *describe_filters(const Filters *filters);
 /* Whether any of the globs matches; TRUE if there are none. */
 gboolean globs_match(char **globs, const char *text);
 
-/* A window within a stack of windows. */
+/* A window within a stack of windows; or, if they are wanted, a function within that. */
 typedef struct StackFrame StackFrame;
 struct StackFrame {
     const StackFrame *parent; /* NULL for an outermost window */

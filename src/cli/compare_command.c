@@ -35,9 +35,9 @@ static gboolean check_request(Request *request, GError **error)
     if (g_strv_length(request->common.paths) != 2)
         return FAIL(error, USAGE, "expected BASE and HEAD%s; see evstats compare --help",
                     request->runs_commands ? ", each a command in quotes" : "");
-    if (!request->runs_commands &&
-        (request->load_command || request->keep_folder || request->max_runs))
-        return FAIL(error, USAGE, "--while, --keep and --max-runs need --run");
+    if (!request->runs_commands && (request->load_command || request->keep_folder ||
+                                    request->max_runs || request->common.analysis.expects_profile))
+        return FAIL(error, USAGE, "--profile, --while, --keep and --max-runs need --run");
     guint64 max_runs = request->runs_commands ? DEFAULT_MAX_RUNS : 0;
     if (request->max_runs &&
         !g_ascii_string_to_unsigned(request->max_runs, 10, 1, MOST_RUNS, &max_runs, NULL))
@@ -111,6 +111,8 @@ ExitStatus command_compare(int argc, char **argv, GError **error)
         {"max-runs", 0, 0, G_OPTION_ARG_FILENAME, &request.max_runs,
          "Make at most N runs a side (30)", "N"},
         {"while", 0, 0, G_OPTION_ARG_FILENAME, &request.load_command, WHILE_HELP, "COMMAND"},
+        {"profile", 0, 0, G_OPTION_ARG_NONE, &request.common.analysis.expects_profile, PROFILE_HELP,
+         NULL},
         {"keep", 0, 0, G_OPTION_ARG_FILENAME, &request.keep_folder,
          "Keep the logs in DIR/base and DIR/head", "DIR"},
         G_OPTION_ENTRY_NULL};

@@ -67,7 +67,8 @@ static gboolean interpret(CommonOptions *options, GError **error)
     options->analysis.start_prefix = options->start_prefix;
     options->analysis.end_prefix = options->end_prefix;
     options->analysis.needs_time = options->from ? "--from" : options->to ? "--to" : NULL;
-    return TRUE;
+    options->analysis.symbols = symbols_new(options->binaries, error);
+    return options->analysis.symbols != NULL;
 }
 
 gboolean parse_arguments(GOptionContext *context, int argc, char **argv, GError **error)
@@ -104,6 +105,8 @@ gboolean common_options_parse(CommonOptions *options, const Usage *usage, int ar
          "Windows start with PREFIX, not START: and its kin", "PREFIX"},
         {"end", 0, 0, G_OPTION_ARG_FILENAME, &options->end_prefix,
          "Windows end with PREFIX, not END: and its kin", "PREFIX"},
+        {"binary", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->binaries,
+         "Name functions from FILE, if the program has moved (repeatable)", "FILE"},
         {"allow-partial", 0, 0, G_OPTION_ARG_NONE, &options->allows_partial,
          "Do not exit with 3 for a cut or damaged log", NULL},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->paths, NULL, NULL},
@@ -129,6 +132,8 @@ void common_options_clear(CommonOptions *options)
     g_free(options->to);
     g_free(options->start_prefix);
     g_free(options->end_prefix);
+    g_strfreev(options->binaries);
+    g_clear_pointer(&options->analysis.symbols, symbols_free);
     g_strfreev(options->paths);
     g_strfreev(options->analysis.filters.window_globs);
     g_strfreev(options->analysis.filters.thread_globs);

@@ -4,6 +4,7 @@
 #include "evstats/analysis.h"
 
 #define WHILE_HELP "For a server: run this shell command, then end the program"
+#define PROFILE_HELP "Sample which functions run; needs the probe"
 
 typedef struct {
     char *format;
@@ -12,6 +13,7 @@ typedef struct {
     char *from, *to;
     char *start_prefix, *end_prefix;
     gboolean allows_partial;
+    char **binaries;
     char **paths;
     AnalysisOptions analysis; /* complete after parsing, but for the command's own options */
 } CommonOptions;

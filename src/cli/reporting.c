@@ -32,6 +32,8 @@ gboolean report_options_parse(ReportOptions *options, const Usage *usage, int ar
          "Thread rows per table (10; 1000 in JSON); 0 shows all", "N"},
         {"by", 0, 0, G_OPTION_ARG_FILENAME, &options->grouping,
          "One row per thread (default) or per label", "thread|label"},
+        {"functions", 0, 0, G_OPTION_ARG_NONE, &options->render.shows_functions,
+         "List all functions of a profile, and put them into -f folded", NULL},
         {"concurrent", 0, 0, G_OPTION_ARG_NONE, &options->common.analysis.wants_concurrent,
          "Add what other threads used while each window was open", NULL},
         G_OPTION_ENTRY_NULL};
@@ -39,6 +41,8 @@ gboolean report_options_parse(ReportOptions *options, const Usage *usage, int ar
     whole.shared_entries = entries;
     if (!common_options_parse(&options->common, &whole, argc, argv, error))
         return FALSE;
+    options->common.analysis.wants_functions = options->render.shows_functions;
+    options->common.analysis.expects_profile |= options->render.shows_functions;
     options->format = report_format_find(options->common.format, error);
     return options->format && choose_rows(options, error);
 }

@@ -11,6 +11,7 @@
 typedef struct {
     ReportOptions report;
     char *load_command;
+    gboolean wants_profile;
     char *keep; /* as given */
     char *kept_path;
 } RunOptions;
@@ -55,6 +56,7 @@ static gboolean record(const RunOptions *options, const Scratch *scratch, const 
     RecordOptions how = {.command = common->paths,
                          .log_path = scratch->log_path,
                          .load_command = options->load_command,
+                         .wants_profile = options->wants_profile,
                          .output_fd = is_stdout_taken ? STDERR_FILENO : 0};
     Recording *recording = recording_start(&how, error);
     if (!recording)
@@ -95,6 +97,7 @@ ExitStatus command_run(int argc, char **argv, GError **error)
     g_auto(RunOptions) options = {0};
     const GOptionEntry entries[] = {
         {"while", 0, 0, G_OPTION_ARG_FILENAME, &options.load_command, WHILE_HELP, "COMMAND"},
+        {"profile", 0, 0, G_OPTION_ARG_NONE, &options.wants_profile, PROFILE_HELP, NULL},
         {"keep", 0, 0, G_OPTION_ARG_FILENAME, &options.keep, "Keep the log there", "PATH"},
         G_OPTION_ENTRY_NULL};
     const Usage usage = {
@@ -113,6 +116,7 @@ ExitStatus command_run(int argc, char **argv, GError **error)
     g_set_prgname("evstats run");
     if (!report_options_parse(&options.report, &usage, argc, argv, error))
         return STATUS_UNUSABLE;
+    options.report.common.analysis.expects_profile |= options.wants_profile;
     char **command = options.report.common.paths;
     if (!command[0]) {
         (void)FAIL(error, USAGE,

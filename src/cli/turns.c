@@ -85,6 +85,7 @@ static gboolean record_side(Turns *turns, Side side, GError **error)
     RecordOptions how = {.command = turns->commands[side],
                          .log_path = turns->scratch->log_path,
                          .load_command = turns->options->load_command,
+                         .wants_profile = turns->options->analysis->expects_profile,
                          .has_no_input = TRUE,
                          .output_fd = fileno(output),
                          .error_fd = fileno(output)};

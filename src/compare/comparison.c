@@ -1,5 +1,6 @@
 /* Takes each window of the two sides to its verdicts, and lists what cannot be compared. */
 #include "evstats/error.h"
+#include "growth.h"
 #include "trials.h"
 
 #include <math.h>
@@ -188,7 +189,8 @@ static void judge_all(const Court *court, Lineup *lineup, const GPtrArray *names
 
         gboolean is_clear = TRUE, has_regressed = FALSE, is_suspect = FALSE;
         for (guint k = first; k < comparison->results->len; k++) {
-            const Result *result = &g_array_index(comparison->results, Result, k);
+            Result *result = &g_array_index(comparison->results, Result, k);
+            growth_explain(lineup, result);
             comparison->verdict_counts[result->verdict]++;
             is_clear &= result->is_clear;
             has_regressed |= result->is_clear && result->verdict == VERDICT_REGRESSED;

@@ -1,6 +1,7 @@
 core_sources += files(
   'comparison.c',
   'gates.c',
+  'growth.c',
   'lineup.c',
   'load.c',
   'run.c',

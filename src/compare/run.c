@@ -5,10 +5,17 @@
 
 const char *const stat_names[STAT_COUNT] = {"p50", "avg", "p90", "p99", "min", "max", "total"};
 
+void run_window_free(RunWindow *window)
+{
+    g_free(window->functions);
+    g_free(window);
+}
+
 Run *run_new(void)
 {
     Run *run = g_new0(Run, 1);
-    run->windows = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    run->windows =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)run_window_free);
     run->warnings = g_array_new(FALSE, FALSE, sizeof(RunWarning));
     run->strings = g_string_chunk_new(4096);
     return run;
@@ -19,7 +26,7 @@ void run_add_window(Run *run, RunWindow *window)
     if (window->count > 0 || window->unclosed > 0)
         g_hash_table_insert(run->windows, (gpointer)window->name, window);
     else
-        g_free(window);
+        run_window_free(window);
 }
 
 void run_add_warning(Run *run, const char *code, const char *message)
@@ -70,6 +77,9 @@ static RunWindow *copy_window(Run *run, const WindowReport *from)
     window->name = g_string_chunk_insert(run->strings, from->name);
     window->count = (double)from->count;
     window->unclosed = (double)from->unclosed;
+    if (from->functions)
+        window->functions = g_memdup2(
+            from->functions, sizeof(Profile) + from->functions->row_count * sizeof(FunctionRow));
     for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
         window->cause_ns[cause] =
             known_or_nan(from->breakdown.is_known, from->breakdown.ns[cause]) /

@@ -33,6 +33,7 @@ typedef struct {
     const char *name;
     double count, unclosed;
     double cause_ns[CAUSE_COUNT]; /* per sample */
+    Profile *functions;           /* its own, or NULL; with only names, modules and samples */
     guint figure_count;
     RunFigure figures[];
 } RunWindow;
@@ -55,6 +56,8 @@ struct Run {
 };
 
 Run *run_new(void);
+void run_window_free(RunWindow *window);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunWindow, run_window_free)
 /* Takes the window. */
 void run_add_window(Run *run, RunWindow *window);
 void run_add_warning(Run *run, const char *code, const char *message);

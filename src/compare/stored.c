@@ -60,15 +60,37 @@ static gboolean read_breakdown(const json_t *json, RunWindow *window, GError **e
     return TRUE;
 }
 
+static gboolean read_functions(Run *run, const json_t *json, RunWindow *window, GError **error)
+{
+    if (!json || json_is_null(json))
+        return TRUE;
+    const json_t *rows = json_object_get(json, "too_few");
+    rows = rows ? rows : json_object_get(json, "rows");
+    Profile *profile = window->functions =
+        g_malloc0(sizeof(Profile) + json_array_size(rows) * sizeof(FunctionRow));
+    for (; profile->row_count < json_array_size(rows); profile->row_count++) {
+        const json_t *row = json_array_get(rows, profile->row_count);
+        double samples;
+        if (!read_number(row, "samples", TRUE, &samples, error))
+            return FALSE;
+        profile->rows[profile->row_count] = (FunctionRow){
+            .name = g_intern_string(json_string_value(json_object_get(row, "name"))),
+            .module = g_intern_string(json_string_value(json_object_get(row, "module"))),
+            .samples = (guint64)samples};
+    }
+    return read_string(run, json, "source", &profile->source, error);
+}
+
 static gboolean read_window(Run *run, const json_t *json, GError **error)
 {
     json_t *metrics = json_object_get(json, "metrics");
-    g_autofree RunWindow *window =
+    g_autoptr(RunWindow) window =
         g_malloc0(sizeof(RunWindow) + json_object_size(metrics) * sizeof(RunFigure));
     if (!read_string(run, json, "name", &window->name, error) ||
         !read_number(json, "count", TRUE, &window->count, error) ||
         !read_number(json, "unclosed", FALSE, &window->unclosed, error) ||
-        !read_breakdown(json, window, error))
+        !read_breakdown(json, window, error) ||
+        !read_functions(run, json_object_get(json, "functions"), window, error))
         return FALSE;
     window->unclosed = isnan(window->unclosed) ? 0 : window->unclosed;
     run->knows_children |= json_object_get(json_object_get(json, "breakdown"), "gc_sync") != NULL;

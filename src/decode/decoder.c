@@ -139,6 +139,10 @@ static gboolean decode_stock(Decoder *decoder, guint16 id, guint64 time_ns, cons
     case ID_HEAP_ALLOCATED:
         emit(decoder, EVENT_HEAP_ALLOCATED, 0, load_be64(payload + 4), 0);
         break;
+    case ID_COST_CENTRE:
+    case ID_COST_CENTRE_SAMPLE:
+        decode_cost_centres(decoder, id, payload, size);
+        break;
     default:
         note_process_fact(decoder->info, id, time_ns, payload, size);
         break;

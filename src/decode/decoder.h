@@ -71,6 +71,9 @@ gboolean decode_patched(Decoder *decoder, const guint8 *record, gsize length);
 /* Forgets all readings, as after a loss. */
 void patched_state_clear(PatchedState *state);
 
+/* Takes ID_COST_CENTRE or ID_COST_CENTRE_SAMPLE. */
+void decode_cost_centres(Decoder *decoder, guint16 id, const guint8 *payload, gsize size);
+
 #define PROBE_PREFIX "evs1"
 /* A message that starts with PROBE_PREFIX. Returns FALSE, having emitted nothing, unless it is a
  * record of docs/record-format.md. */

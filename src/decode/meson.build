@@ -1,5 +1,6 @@
 core_sources += files(
   'batcher.c',
+  'cost_centres.c',
   'cursor.c',
   'decoder.c',
   'markers.c',

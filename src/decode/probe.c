@@ -35,6 +35,36 @@ static gboolean read_usage(Decoder *decoder, const guint8 *text, const guint8 *e
     return text == end && counter > COUNTER_ALLOC;
 }
 
+/* Like read_figure(), for a number that is known, and at most `limit`. `text` may be NULL. */
+static inline const guint8 *read_number(const guint8 *text, const guint8 *end, guint64 limit,
+                                        guint64 *number)
+{
+    Event figure = {0};
+    text = text ? read_figure(text, end, &figure) : NULL;
+    *number = figure.value;
+    return figure.detail || figure.value > limit ? NULL : text;
+}
+
+static gboolean read_code_sample(Decoder *decoder, const guint8 *text, const guint8 *end)
+{
+    guint64 key, address, ticks;
+    text = read_number(text, end, G_MAXUINT32, &key);
+    text = read_number(text, end, G_MAXINT64, &address);
+    text = read_number(text, end, G_MAXUINT8, &ticks);
+    emit(decoder, EVENT_CODE_SAMPLE, (guint32)key, address, (guint)ticks);
+    return text == end && ticks > 0;
+}
+
+static gboolean read_binary(Decoder *decoder, const guint8 *text, const guint8 *end)
+{
+    guint64 key;
+    text = read_number(text, end, G_MAXUINT32, &key);
+    if (!text || text == end || *text != ' ')
+        return FALSE;
+    emit_text(decoder, EVENT_BINARY, (guint32)key, text + 1, (gsize)(end - text) - 1);
+    return TRUE;
+}
+
 gboolean decode_probe(Decoder *decoder, const guint8 *text, gsize length)
 {
     if (length < strlen(PROBE_PREFIX "m 0"))
@@ -56,6 +86,12 @@ gboolean decode_probe(Decoder *decoder, const guint8 *text, gsize length)
     case 's':
     case 'f':
         is_record = read_usage(decoder, fields, end, USAGE_ENDS_SLICE);
+        break;
+    case 'p':
+        is_record = read_code_sample(decoder, fields, end);
+        break;
+    case 'b':
+        is_record = read_binary(decoder, fields, end);
         break;
     case 'n':
         emit_text(decoder, EVENT_COUNTER_NAMES, 0, fields + 1, (gsize)(end - fields) - 1);

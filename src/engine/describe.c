@@ -174,6 +174,8 @@ void describe_window_into(const Engine *engine, const WindowParts *window, Repor
     if (shown.count && !window->doubts.has_guesses && !rules.allows_only_counts)
         slowest_describe(&window->slowest, ~((guint)rules.has_false_bytes << METRIC_ALLOC), report,
                          &shown);
+    if (shown.has_self)
+        shown.functions = functions_describe(&engine->functions, &window->functions, report);
     parents_describe(&window->parents, report, &shown);
     if (engine->options.wants_concurrent)
         shown.concurrent = describe_concurrent(engine, window, report);

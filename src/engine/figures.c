@@ -42,6 +42,7 @@ void figures_init(Engine *engine)
                 range_parts_of);
     engine->concurrent = (Concurrent){
         .policy = &engine->row_policy, .traits = &engine->traits, .pairing = &engine->pairing};
+    engine->functions = (Functions){.journals.pool = pool, .symbols = options->symbols};
     engine->stacks = options->needs.stacks ? stacks_new(pool) : NULL;
     engine->timelines = (Timelines){.pool = pool};
     engine->has_extras = options->wants_concurrent || engine->stacks || options->observer.sample;
@@ -49,6 +50,7 @@ void figures_init(Engine *engine)
 
 void figures_clear(Engine *engine)
 {
+    functions_clear(&engine->functions);
     g_clear_pointer(&engine->stacks, stacks_free);
     whole_run_clear(&engine->whole_run);
     g_ptr_array_unref(engine->row_policy.label_tables);
@@ -190,6 +192,7 @@ void figures_finish_thread(Engine *engine, ThreadParts *thread)
     self_finish_thread(&engine->self, &thread->self, thread_cpu_ns(engine, thread));
     ranges_finish_thread(&engine->ranges, &thread->range);
     children_finish_thread(&engine->children, &thread->children);
+    journal_finish_thread(&engine->functions.journals, &thread->functions);
     slices_finish_thread(&engine->slices, &thread->slices);
     if (G_UNLIKELY(is_unmarked(engine)))
         unmarked_finish_thread(engine, thread);
@@ -402,6 +405,9 @@ static inline void measure_on_thread(Engine *engine, ThreadParts *thread, StartP
                is_kept && sample_has(sample, METRIC_CPU) ? &window->self : NULL, cpu_ns);
     if (G_UNLIKELY(start->children.family))
         measure_children(engine, start, end_ns, sample);
+    if (G_UNLIKELY(thread->functions.journal) && is_kept)
+        journal_close(&engine->functions.journals, &thread->functions, &start->start,
+                      &window->functions);
     if (G_UNLIKELY(start->extras) && is_kept)
         close_extras(engine, thread, start->extras, end_ns);
 }

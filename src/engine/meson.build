@@ -4,6 +4,7 @@ core_sources += files(
   'figures.c',
   'leaders.c',
   'markers.c',
+  'profiling.c',
   'replay.c',
   'scheduling.c',
   'snapshot.c',

@@ -9,6 +9,7 @@
 #include "evstats/engine.h"
 #include "measure/children.h"
 #include "measure/concurrent.h"
+#include "measure/functions/functions.h"
 #include "measure/helper_bytes.h"
 #include "measure/parents.h"
 #include "measure/ranges.h"
@@ -41,6 +42,7 @@ typedef struct {
     ThreadSelf self;
     ThreadRange range;
     ThreadChildren children;
+    ThreadFunctions functions;
     struct ThreadExtras *extras;
 } ThreadParts;
 
@@ -64,6 +66,7 @@ typedef struct {
     WindowTotals totals;
     WindowStarts starts;
     WindowConcurrent concurrent;
+    WindowFunctions functions;
     Series timeline;
 } WindowParts;
 
@@ -125,6 +128,7 @@ struct Engine {
     Parents parents;
     Concurrent concurrent;
     RtsCpu rts_cpu;
+    Functions functions;
     Stacks *stacks; /* or NULL */
     Timelines timelines;
     WholeRun whole_run;

@@ -3,6 +3,7 @@
 #include "evstats/error.h"
 #include "figures.h"
 #include "markers.h"
+#include "profiling.h"
 #include "scheduling.h"
 
 typedef struct {
@@ -154,6 +155,14 @@ G_GNUC_NO_INLINE static void replay_rare(Engine *engine, const Event *event, con
         break;
     case EVENT_LABEL:
         scheduling_label(engine, event, text);
+        break;
+    case EVENT_CODE_SAMPLE:
+    case EVENT_STACK_SAMPLE:
+        profiling_take(engine, event, text);
+        break;
+    case EVENT_BINARY:
+    case EVENT_COST_CENTRE:
+        functions_define(&engine->functions, event, text);
         break;
     case EVENT_COUNTER_NAMES:
         if (!engine->pairing.start_count)

@@ -133,6 +133,9 @@ Report *engine_snapshot(const Engine *engine)
     unmarked_describe(engine, report);
     if (engine->stacks)
         stacks_describe(engine->stacks, is_in_doubt, report);
+    if (engine->stacks && engine->options.wants_functions)
+        functions_describe_stacks(&engine->functions, engine->stacks, report);
     add_warnings(engine, report);
+    functions_warn(&engine->functions, engine->options.expects_profile, report);
     return report;
 }

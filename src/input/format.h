@@ -28,6 +28,8 @@ enum {
     ID_TASK_CREATE = 55,
     ID_USER_MARKER = 58,
     ID_STATUS_FIX = 59, /* never written: declaring it tells 7.8.3 from 7.8.2 */
+    ID_COST_CENTRE = 161,
+    ID_COST_CENTRE_SAMPLE = 167,
     ID_INFO_TABLE = 169,
     ID_USER_BINARY_MSG = 181,
     ID_CONC_MARK_END = 201,

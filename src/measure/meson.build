@@ -1,6 +1,9 @@
 core_sources += files(
   'children.c',
   'concurrent.c',
+  'functions/functions.c',
+  'functions/journal.c',
+  'functions/sites.c',
   'parents.c',
   'range_figure.c',
   'ranges.c',

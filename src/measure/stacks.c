@@ -4,6 +4,9 @@
 #include "report/builder.h"
 
 #define MIN_STEPS_TO_FOLD 32
+/* A site is folded as if it were an innermost window, with this bit in its id and ticks for time.
+ */
+#define SITE_BIT (1U << 31)
 
 typedef struct Frame {
     struct Frame *parent; /* NULL in the root, which is the empty stack */
@@ -40,6 +43,7 @@ struct Stacks {
     Pool *pool;
     IdMap children; /* by the parent's number and the window */
     GPtrArray *frames;
+    IdMap sites; /* to the Window that stands for each */
 
     /* While folding: */
     Link *entries; /* the samples since the last START that is still open, or since the beginning */
@@ -86,12 +90,13 @@ static Frame *join(Stacks *stacks, Frame *outer, Frame *inner)
 {
     if (!outer->depth)
         return inner;
-    const Window *windows[MAX_STACK_DEPTH];
+    const Window *windows[MAX_STACK_DEPTH + 1];
     guint count = 0;
     for (; inner->parent; inner = inner->parent)
         windows[count++] = inner->window;
-    while (count > 0 && outer->depth < MAX_STACK_DEPTH)
-        outer = child_of(stacks, outer, windows[--count]);
+    while (count-- > 0)
+        if (outer->depth < MAX_STACK_DEPTH || windows[count]->id & SITE_BIT)
+            outer = child_of(stacks, outer, windows[count]);
     return outer;
 }
 
@@ -234,6 +239,20 @@ void stacks_release(ThreadStacks *thread, StartStacks *start)
     thread->open_count--;
 }
 
+void stacks_add_ticks(Stacks *stacks, ThreadStacks *thread, guint32 site, guint ticks)
+{
+    Window *window = idmap_get(&stacks->sites, site);
+    if (!window) {
+        window = pool_keep(stacks->pool, sizeof(Window));
+        *window = (Window){.name = "", .id = SITE_BIT | site};
+        idmap_set(&stacks->sites, stacks->pool, site, window);
+    }
+    Frame *frame = child_of(stacks, stacks->frames->pdata[0], window);
+    append(stacks, thread, (Step){STEP_FRAMES, frame, ticks});
+    if (thread->count >= thread->next_fold + MIN_STEPS_TO_FOLD)
+        fold(stacks, thread);
+}
+
 void stacks_finish_thread(Stacks *stacks, ThreadStacks *thread)
 {
     if (thread->count)
@@ -255,7 +274,19 @@ void stacks_describe(const Stacks *stacks, gboolean (*is_in_doubt)(const Window 
             name = report_keep_text(report, frame->window->name);
             g_hash_table_insert(names, (gpointer)frame->window, (gpointer)name);
         }
+        gboolean has_time = !(frame->window->id & SITE_BIT) && !is_in_doubt(frame->window);
         frames[i] = (StackFrame){frame->depth > 1 ? &frames[frame->parent->number - 1] : NULL, name,
-                                 is_in_doubt(frame->window) ? 0 : frame->self_ns};
+                                 has_time ? frame->self_ns : 0};
+    }
+}
+
+void stacks_visit_ticks(const Stacks *stacks,
+                        void (*visit)(gpointer data, guint32 frame, guint32 site, guint64 ticks),
+                        gpointer data)
+{
+    for (guint i = 1; i < stacks->frames->len; i++) {
+        const Frame *frame = stacks->frames->pdata[i];
+        if (frame->window->id & SITE_BIT && frame->depth > 1 && frame->self_ns)
+            visit(data, frame->parent->number, frame->window->id & ~SITE_BIT, frame->self_ns);
     }
 }

@@ -32,7 +32,13 @@ void stacks_open(Stacks *stacks, ThreadStacks *thread, StartStacks *start, const
 /* For a sample of the START's own thread that is counted. */
 void stacks_close(Stacks *stacks, ThreadStacks *thread, StartStacks *start, guint64 cpu_ns);
 void stacks_release(ThreadStacks *thread, StartStacks *start);
+/* Profile samples at a site, which count for the stack that the thread is in. */
+void stacks_add_ticks(Stacks *stacks, ThreadStacks *thread, guint32 site, guint ticks);
 void stacks_finish_thread(Stacks *stacks, ThreadStacks *thread);
 
 void stacks_describe(const Stacks *stacks, gboolean (*is_in_doubt)(const Window *window),
                      Report *report);
+/* `frame` counts from 1 in those that stacks_describe() gives. */
+void stacks_visit_ticks(const Stacks *stacks,
+                        void (*visit)(gpointer data, guint32 frame, guint32 site, guint64 ticks),
+                        gpointer data);

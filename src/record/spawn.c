@@ -67,6 +67,8 @@ GPid spawn_program(const RecordOptions *options, GError **error)
         g_auto(GStrv) parts = g_strsplit(*setting, "=", 2);
         environment = g_environ_setenv(environment, parts[0], parts[1], TRUE);
     }
+    if (options->wants_profile)
+        environment = g_environ_setenv(environment, "EVSTATS_PROFILE", "1", TRUE);
     return spawn(arguments, environment, !options->has_no_input, options, error);
 }
 

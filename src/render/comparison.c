@@ -86,17 +86,43 @@ static char *describe_regression(const Result *result, NameQuoter quote)
                            isnan(result->change) ? "" : ")");
 }
 
+static void write_grown_function(const GrownFunction *function, NameQuoter quote, FILE *out)
+{
+    g_autofree char *title = function_title(function->name, function->module);
+    g_autofree char *visible = visible_text(title);
+    g_autofree char *name = quote(visible);
+    fprintf(out, "  - %s grew most: from %.0f%% of %s to %.0f%% of %s\n", name,
+            100 * function->shares[SIDE_BASE],
+            plural_text(function->samples[SIDE_BASE], "profile sample").text,
+            100 * function->shares[SIDE_HEAD], count_text(function->samples[SIDE_HEAD]).text);
+}
+
+/* Each window's first GrownFunction, by the window's name. */
+static GHashTable *find_grown_functions(const Comparison *comparison)
+{
+    GHashTable *functions = g_hash_table_new(NULL, NULL);
+    for (guint i = comparison->verdict_counts[VERDICT_REGRESSED]; i > 0; i--) {
+        Result *result = &g_array_index(comparison->results, Result, i - 1);
+        if (result->has_grown_function)
+            g_hash_table_insert(functions, (gpointer)result->window, &result->grown_function);
+    }
+    return functions;
+}
+
 /* A line for each window that fails the gate, with its largest change. */
 static void write_headlines(const Comparison *comparison, guint max_windows, NameQuoter quote,
                             FILE *out)
 {
     g_autoptr(GHashTable) windows = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) functions = find_grown_functions(comparison);
     for (guint i = 0; i < comparison->verdict_counts[VERDICT_REGRESSED]; i++) {
         const Result *result = &g_array_index(comparison->results, Result, i);
         if (g_hash_table_add(windows, (gpointer)result->window) &&
             g_hash_table_size(windows) <= max_windows) {
             g_autofree char *line = describe_regression(result, quote);
             fprintf(out, "- %s\n", line);
+            if (g_hash_table_contains(functions, result->window))
+                write_grown_function(g_hash_table_lookup(functions, result->window), quote, out);
         }
     }
     for (guint i = 0; comparison->fails_on_missing && i < comparison->missing->len; i++) {

@@ -4,6 +4,15 @@
 
 #include <math.h>
 
+static json_t *function_json(const GrownFunction *function)
+{
+    return json_pack("{ss? ss? sf sf sI sI}", "name", function->name, "module", function->module,
+                     "base_share", function->shares[SIDE_BASE], "head_share",
+                     function->shares[SIDE_HEAD], "base_samples",
+                     (json_int_t)function->samples[SIDE_BASE], "head_samples",
+                     (json_int_t)function->samples[SIDE_HEAD]);
+}
+
 static json_t *result_json(gconstpointer item)
 {
     const Result *result = item;
@@ -14,11 +23,13 @@ static json_t *result_json(gconstpointer item)
         result->has_grown_cause
             ? json_pack("{ss sf}", "part", cause_name(result->grown_cause), "by", result->growth_ns)
             : json_null();
-    return json_pack("{ss ss ss ss sf sf so so ss so si si sb sb}", "window", result->window,
+    json_t *function =
+        result->has_grown_function ? function_json(&result->grown_function) : json_null();
+    return json_pack("{ss ss ss ss sf sf so so ss so so si si sb sb}", "window", result->window,
                      "metric", result->metric, "unit", unit_name(result->unit), "source",
                      result->source, "base", result->base, "head", result->head, "change",
                      json_real_or_null(result->change), "interval", interval, "verdict",
-                     verdict_name(result->verdict), "grew", grew, "base_runs",
+                     verdict_name(result->verdict), "grew", grew, "function", function, "base_runs",
                      (int)result->base_runs, "head_runs", (int)result->head_runs, "with_children",
                      result->has_children, "per_load", result->is_per_load);
 }

@@ -1,5 +1,6 @@
 /* -d: a table per window and metric, in exact integers, with hperf's columns. */
 #include "formats.h"
+#include "functions.h"
 #include "numbers.h"
 #include "views.h"
 
@@ -127,6 +128,8 @@ void write_detailed(const Report *report, const RenderOptions *options)
         g_autofree char *title = g_strdup_printf("Window [%s]", name);
         g_autofree char *others_title = g_strconcat(title, ", other threads", NULL);
         write_tables(report, title, window.threads, window.figures, options);
+        if (options->shows_functions)
+            write_functions_text(window.functions, options);
         if (window.concurrent)
             write_tables(report, others_title, window.concurrent, NULL, options);
         advice = advice ? advice : allocation_advice(&window);

@@ -22,7 +22,7 @@ static void append_frame(GString *line, const char *name)
 
 static void append_stack(GString *line, const StackFrame *innermost)
 {
-    const char *names[MAX_STACK_DEPTH];
+    const char *names[MAX_STACK_DEPTH + MAX_CALL_DEPTH];
     guint depth = 0;
     for (const StackFrame *frame = innermost; frame; frame = frame->parent)
         names[depth++] = frame->name;

@@ -1,5 +1,6 @@
 /* The JSON report of docs/schemas/report.schema.json, and github-action-benchmark's format. */
 #include "formats.h"
+#include "functions.h"
 #include "jsonout.h"
 #include "numbers.h"
 #include "visible.h"
@@ -205,6 +206,7 @@ static void write_window(FILE *out, gsize index, gconstpointer report)
         write_json_value(out, slow_sample_json(report, &window.slowest[i]));
     }
     fputc(']', out);
+    write_functions_json(window.functions, out);
     write_rows(out, report, "threads", window.threads, 3);
     if (window.concurrent)
         write_rows(out, report, "concurrent", window.concurrent, 3);

@@ -5,6 +5,7 @@ core_sources += files(
   'detailed.c',
   'folded.c',
   'formats.c',
+  'functions.c',
   'json.c',
   'jsonout.c',
   'numbers.c',

@@ -1,5 +1,6 @@
 /* The default report, for a terminal of 100 columns. */
 #include "formats.h"
+#include "functions.h"
 #include "numbers.h"
 #include "views.h"
 
@@ -49,6 +50,7 @@ static void write_window(const Report *report, const WindowReport *window,
         fprintf(options->out, "  self cpu:  %s (%s); the rest is in newer windows\n",
                 amount_text((double)window->self_ns, UNIT_NS).text,
                 share_text((double)window->self_ns, (double)cpu->total).text);
+    write_functions_text(window->functions, options);
 
     if (window->slowest_count > 1) {
         g_autoptr(Table) slowest = slowest_table(report, window, SHOWN_SLOWEST);

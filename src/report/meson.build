@@ -1,4 +1,5 @@
 core_sources += files(
   'builder.c',
+  'profile.c',
   'words.c',
 )

@@ -3,15 +3,16 @@
 _evstats() {
     local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
     local shared='--format --json --output --window --thread --from --to --start --end
-        --allow-partial --help'
-    local report="$shared --detailed --max-lines --by --concurrent"
+        --binary --allow-partial --help'
+    local report="$shared --detailed --max-lines --by --functions --concurrent"
     local options="$report --version"
     local formats='text json samples benchmark html trace folded'
     local words=''
     case ${COMP_WORDS[1]} in
-    run) options="$report --while --keep" ;;
+    run) options="$report --profile --while --keep" ;;
     compare)
-        options="$shared --metric --threshold --fail-on-missing --run --max-runs --while --keep"
+        options="$shared --metric --threshold --fail-on-missing --run --max-runs --while --keep
+            --profile"
         formats='text markdown json'
         ;;
     instrument) options='--ghc-options --help' ;;

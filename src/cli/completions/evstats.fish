@@ -17,16 +17,19 @@ complete -c evstats -n $either -l from -x -d 'Keep only samples that start at th
 complete -c evstats -n $either -l to -x -d 'Keep only samples that start before this time'
 complete -c evstats -n $either -l start -x -d 'Prefix of markers that start a window'
 complete -c evstats -n $either -l end -x -d 'Prefix of markers that end a window'
+complete -c evstats -n $either -l binary -r -d 'Name functions from this file'
 complete -c evstats -n $either -l allow-partial -d 'Do not exit with 3 for a cut or damaged log'
 
 complete -c evstats -n $report -s f -l format -xa 'text json samples benchmark html trace folded' -d 'Output format'
 complete -c evstats -n $report -s d -l detailed -d 'A table per window and metric, in exact integers'
 complete -c evstats -n $report -s n -l max-lines -x -d 'Thread rows per table'
 complete -c evstats -n $report -l by -xa 'thread label' -d 'What a row stands for'
+complete -c evstats -n $report -l functions -d 'List all functions of a profile'
 complete -c evstats -n $report -l concurrent -d 'Add what other threads used while each window was open'
 complete -c evstats -n __fish_use_subcommand -l version -d 'Show the version'
 
 complete -c evstats -n $recording -l while -x -d 'Run this shell command, then end the program'
+complete -c evstats -n $recording -l profile -d 'Sample which functions run'
 complete -c evstats -n $recording -l keep -r -d 'Keep the log or logs there'
 
 complete -c evstats -n $compare -l run -d 'Record two commands in turns'

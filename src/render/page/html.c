@@ -2,6 +2,7 @@
  */
 #include "charts.h"
 #include "render/formats.h"
+#include "render/functions.h"
 #include "render/views.h"
 
 #include <gio/gio.h>
@@ -62,8 +63,10 @@ static void write_charts(FILE *out, const Report *report, const WindowReport *wi
     fputs("</div>\n", out);
 }
 
-static void write_window(FILE *out, const Report *report, const WindowReport *window)
+static void write_window(const RenderOptions *options, const Report *report,
+                         const WindowReport *window)
 {
+    FILE *out = options->out;
     g_autofree char *name = visible_name(window->name);
     g_autofree char *remark = describe_window(report, window);
     g_autoptr(Table) figures = figures_table(window);
@@ -76,6 +79,7 @@ static void write_window(FILE *out, const Report *report, const WindowReport *wi
         fputs("<h3>Where the wall time went</h3>", out);
         write_breakdown_bar(out, &window->breakdown);
     }
+    write_functions_html(window->functions, options);
     if (window->slowest_count > 1) {
         g_autoptr(Table) slowest = slowest_table(report, window, SLOWEST_COUNT);
         fputs("<h3>Slowest samples</h3>", out);
@@ -115,7 +119,7 @@ gboolean write_html(const Report *report, const RenderOptions *options,
         WindowReport window;
         report_get_window(report, i, &window);
         fprintf(out, "<section id=\"window-%zu\">", i);
-        write_window(out, report, &window);
+        write_window(options, report, &window);
         fputs("</section>\n", out);
         advice = advice ? advice : allocation_advice(&window);
         caveat = caveat ? caveat : foreign_remark(report, &window);

@@ -1,0 +1,37 @@
+/*
+ * The places where profile samples lie, numbered from 1: a line of a function, within the
+ * cost-centre stack that led to it if there is one.
+ */
+#pragma once
+
+#include "base/idmap.h"
+#include "evstats/events.h"
+#include "evstats/symbols.h"
+
+#define NO_SITE 0
+
+typedef struct {
+    CodePlace place;
+    guint32 caller; /* or NO_SITE */
+    gboolean is_of_cost_centres;
+} Site;
+
+typedef struct Sites Sites;
+
+/* Without `symbols`, addresses get no names. */
+Sites *sites_new(Pool *pool, Symbols *symbols);
+void sites_free(Sites *sites);
+
+/* Take EVENT_BINARY and EVENT_COST_CENTRE, each with its own text. */
+void sites_define_binary(Sites *sites, const Event *event, const char *text);
+void sites_define_cost_centre(Sites *sites, const Event *event, const char *text);
+
+/* For EVENT_CODE_SAMPLE. */
+guint32 sites_find_address(Sites *sites, const Event *sample);
+/* For EVENT_STACK_SAMPLE. NO_SITE if the time was the runtime's, and no thread's. */
+guint32 sites_find_stack(Sites *sites, const Event *sample, const char *text);
+
+const Site *sites_get(const Sites *sites, guint32 number);
+
+/* Texts on why some binaries that were sampled gave no names. */
+const GPtrArray *sites_problems(const Sites *sites);
