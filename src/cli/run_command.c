@@ -83,7 +83,7 @@ static ExitStatus record_and_report(RunOptions *options, GError **error)
     if (!scratch || !record(options, scratch, output, &outcome, error))
         return STATUS_UNUSABLE;
 
-    g_autofree char *name = g_strconcat("the log of ", program, NULL);
+    g_autofree char *name = g_strconcat("the log from ", program, NULL);
     ExitStatus status =
         report_on_log(&options->report, options->keep ? options->kept_path : scratch->log_path,
                       options->keep ? options->kept_path : name, output, error);

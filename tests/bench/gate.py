@@ -112,7 +112,7 @@ def main() -> None:
     for subject in subjects():
         for is_busy in False, True:
             title = [f"`{subject.name}`, {'busy' if is_busy else 'idle'}"]
-            print(f"recording {title[0]}...", flush=True)
+            print(f"recording {title[0]}...", end=" ", flush=True)
             with tempfile.TemporaryDirectory() as name:
                 folder = Path(name)
                 with machine(is_busy):
@@ -120,6 +120,7 @@ def main() -> None:
                     real += [is_really_right(subject, *case) for case in CASES]
                 rows.append(title + [replay(subject, folder, *case) for case in CASES])
                 by_hand.append(title + [false_alarms_by_hand(folder, runs) for runs in (1, 3, 5)])
+            print(*rows[-1][1:], sep=", ", flush=True)
     print_table(["`--run`", "Unchanged", "Unchanged, `--threshold 2`", "10% slower",
                  "5% slower, `--threshold 2`"], *rows)
     print(f"\nReal comparisons with the right verdict: {sum(real)} of {len(real)}")
