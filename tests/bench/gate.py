@@ -9,6 +9,7 @@ import json
 import os
 import random
 import shlex
+import shutil
 import socket
 import subprocess
 import tempfile
@@ -35,6 +36,7 @@ class Subject(NamedTuple):
 
 
 def subjects() -> list[Subject]:
+    shutil.rmtree(FOLDER / "helper", ignore_errors=True)  # it may be an older one
     harness.run("instrument", FOLDER / "helper")
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
