@@ -8,6 +8,8 @@
 #include "terminal.h"
 #include "turns.h"
 
+#include <malloc.h>
+
 #define MOST_RUNS 1000
 
 typedef struct {
@@ -70,6 +72,10 @@ static ExitStatus compare_sides(Request *request, GError **error)
     g_autoptr(Output) output = format ? output_open(common->output_path, error) : NULL;
     if (!output)
         return STATUS_UNUSABLE;
+#ifdef M_MMAP_THRESHOLD
+    /* Left to itself, glibc raises this after the first log, whose memory then stays in use. */
+    mallopt(M_MMAP_THRESHOLD, 128 << 10);
+#endif
     common->analysis.max_rows = 1;
     common->analysis.progress = request->runs_commands ? NULL : progress_bar();
 
