@@ -26,15 +26,18 @@ def output(path, *options):
     return done.returncode, done.stdout
 
 
-def identities(rows):
-    return Counter((row["window"], row["tid"], row["start_ns"], row["wall_ns"]) for row in rows)
+def identities(rows, field):
+    """A marker's times say how long the log took to write, which is left out of CPU time. A small
+    change in them cannot be seen."""
+    return Counter((row["window"], row["tid"], row["start_ns"], row["wall_ns"],
+                    field in ("start", "end") or row["cpu_ns"]) for row in rows)
 
 
 @pytest.mark.parametrize("field", FIELDS)
 @pytest.mark.parametrize("name", LOGS)
 def test_flipped_bit_gives_no_false_sample_or_duration(name, field, tmp_path):
     log, path = DATA / f"{name}.eventlog", tmp_path / "log"
-    data, whole = log.read_bytes(), identities(samples(log))
+    data, whole = log.read_bytes(), identities(samples(log), field)
     duration = report(log)["log"]["duration"]
     shares = []
     for place in marker_places(data):
@@ -43,7 +46,7 @@ def test_flipped_bit_gives_no_false_sample_or_duration(name, field, tmp_path):
             flipped[bit // 8] ^= 1 << bit % 8
             path.write_bytes(flipped)
             status, text = output(path, "-f", "samples")
-            found = identities(csv.DictReader(text.splitlines()))
+            found = identities(csv.DictReader(text.splitlines()), field)
             where = f"bit {bit - 8 * place} of the marker at {place}"
             assert not found - whole and (found == whole or status == 3), where
             shares.append(found.total() / whole.total())
