@@ -147,16 +147,16 @@ static void decode_some(Cursor *cursor)
                            cursor->block.is_cut ? NULL : "an event runs past the end of its block");
 }
 
-gboolean cursor_refill(Cursor *cursor, Event *events, GError **error)
+gboolean cursor_refill(Cursor *cursor, GError **error)
 {
     CursorContext *context = cursor->context;
     Decoder *decoder = &cursor->decoder;
-    decoder->out = events;
-    decoder->out_end = events + cursor->buffer_bytes / BUFFER_BYTES_PER_EVENT;
+    decoder->out = cursor->events;
+    decoder->out_end = cursor->events + cursor->buffer_bytes / BUFFER_BYTES_PER_EVENT;
     decoder->messages = context->messages;
     decoder->has_text = FALSE;
 
-    while (decoder->out == events && !cursor->view.error) {
+    while (decoder->out == cursor->events && !cursor->view.error) {
         if (cursor->offset < cursor->block.end)
             decode_some(cursor);
         else if (streams_take(context->streams, cursor->stream, &cursor->block))
@@ -164,7 +164,7 @@ gboolean cursor_refill(Cursor *cursor, Event *events, GError **error)
         else
             break;
     }
-    cursor->next = events;
+    cursor->next = cursor->events;
     cursor->end = decoder->out;
     return view_check(&cursor->view, error) &&
            marker_reader_read(context->markers, context->messages,

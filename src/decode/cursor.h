@@ -4,8 +4,6 @@
 #include "decoder.h"
 #include "input/streams.h"
 
-#define MAX_CURSOR_EVENTS (MAX_MESSAGES + MAX_EVENTS_PER_RECORD)
-
 /* What the cursors of a segment share. */
 typedef struct {
     Streams *streams;
@@ -42,8 +40,7 @@ typedef struct {
 
 Cursor *cursor_new(CursorContext *context, Stream *stream);
 
-/* Replaces the events with the stream's next ones: none if it has none before the horizon. They go
- * to `events`, which is the cursor's own or has room for MAX_CURSOR_EVENTS. */
-gboolean cursor_refill(Cursor *cursor, Event *events, GError **error);
+/* Replaces the events with the stream's next ones: none if it has none before the horizon. */
+gboolean cursor_refill(Cursor *cursor, GError **error);
 
 void cursor_free(Cursor *cursor);

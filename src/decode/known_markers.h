@@ -4,19 +4,18 @@
 #pragma once
 
 #include "base/idmap.h"
-#include "evstats/events.h"
+#include "names.h"
 
 #define KNOWN_MARKER_BITS 13
 #define KNOWN_MARKER_SLOTS (1 << KNOWN_MARKER_BITS)
 /* The table is kept sparse, since each collision is a mispredicted branch. */
 #define MAX_KNOWN_MARKERS (KNOWN_MARKER_SLOTS / 4)
 
-typedef guint64 __attribute__((vector_size(16))) Words;
-
-#define MAX_KNOWN_BYTES (2 * sizeof(Words))
+#define KNOWN_WORDS 4
+#define MAX_KNOWN_BYTES (KNOWN_WORDS * sizeof(guint64))
 
 typedef struct {
-    Words words[2]; /* its text, padded with zeros */
+    guint64 words[KNOWN_WORDS]; /* its text, padded with zeros */
     guint64 length;
     guint32 name;
     guint8 kind; /* 0 in a free slot */
@@ -29,40 +28,41 @@ typedef struct {
     gsize length_limit; /* only shorter texts are looked for */
 } KnownMarkers;
 
-static inline Words load_words(const guint8 *bytes)
+/* The text's slot, or the free one for it. It must fit `count` words, all of which can be read. */
+G_ALWAYS_INLINE static inline KnownMarker *known_markers_probe(KnownMarkers *known,
+                                                               const guint8 *text, gsize length,
+                                                               guint64 *words, gsize count)
 {
-    Words words;
-    memcpy(&words, bytes, sizeof words);
-    return words;
-}
-
-/* The text's slot, or the free one for it. MAX_KNOWN_BYTES must be readable at `text`. */
-G_ALWAYS_INLINE static inline KnownMarker *
-known_markers_probe(KnownMarkers *known, const guint8 *text, gsize length, Words *words)
-{
-    static const guint64 ones_then_zeros[8] = {G_MAXUINT64, G_MAXUINT64, G_MAXUINT64, G_MAXUINT64};
+    static const guint64 ones_then_zeros[2 * KNOWN_WORDS] = {G_MAXUINT64, G_MAXUINT64, G_MAXUINT64,
+                                                             G_MAXUINT64};
     const guint8 *mask = (const guint8 *)ones_then_zeros + MAX_KNOWN_BYTES - length;
-    words[0] = load_words(text) & load_words(mask);
-    words[1] = load_words(text + sizeof(Words)) & load_words(mask + sizeof(Words));
-    Words sum = words[0] + words[1];
-    gsize place = (sum[0] * GOLDEN_RATIO + sum[1]) * GOLDEN_RATIO >> (64 - KNOWN_MARKER_BITS);
+    guint64 sums[2] = {0}; /* words of zeros change nothing, so `count` does not */
+    for (gsize i = 0; i < count; i++) {
+        words[i] = load_word(text + i * sizeof *words) & load_word(mask + i * sizeof *words);
+        sums[i % 2] += words[i];
+    }
+    gsize place = (sums[0] * GOLDEN_RATIO + sums[1]) * GOLDEN_RATIO >> (64 - KNOWN_MARKER_BITS);
     for (;; place = (place + 1) % KNOWN_MARKER_SLOTS) {
         KnownMarker *slot = &known->slots[place];
-        Words difference = (slot->words[0] ^ words[0]) | (slot->words[1] ^ words[1]);
-        if (G_LIKELY(!(difference[0] | difference[1] | (slot->length ^ length))) || !slot->kind)
+        guint64 difference = slot->length ^ length;
+        for (gsize i = 0; i < count; i++)
+            difference |= slot->words[i] ^ words[i];
+        if (G_LIKELY(!difference) || !slot->kind)
             return slot;
     }
 }
 
-/* NULL if it is not known. */
+/* NULL if it is not known. Most markers fit half the words, which saves a twentieth of the time. */
 G_ALWAYS_INLINE static inline const KnownMarker *
 known_markers_find(KnownMarkers *known, const guint8 *text, gsize length)
 {
-    Words words[2];
-    const KnownMarker *slot = G_LIKELY(length < known->length_limit)
-                                  ? known_markers_probe(known, text, length, words)
-                                  : NULL;
-    return slot && slot->kind ? slot : NULL;
+    if (G_UNLIKELY(length >= known->length_limit))
+        return NULL;
+    guint64 words[KNOWN_WORDS];
+    const KnownMarker *slot = known->length_limit <= MAX_KNOWN_BYTES / 2 + 1
+                                  ? known_markers_probe(known, text, length, words, KNOWN_WORDS / 2)
+                                  : known_markers_probe(known, text, length, words, KNOWN_WORDS);
+    return slot->kind ? slot : NULL;
 }
 
 /* Does nothing if the text is too long, or the table full. */
@@ -72,7 +72,7 @@ static inline void known_markers_add(KnownMarkers *known, const guint8 *text, gs
     if (length > MAX_KNOWN_BYTES || known->count == MAX_KNOWN_MARKERS)
         return;
     KnownMarker marker = {.length = length, .name = event->name, .kind = event->kind};
-    KnownMarker *slot = known_markers_probe(known, text, length, marker.words);
+    KnownMarker *slot = known_markers_probe(known, text, length, marker.words, KNOWN_WORDS);
     known->count += !slot->kind;
     known->length_limit = MAX(known->length_limit, length + 1);
     *slot = marker;

@@ -1,5 +1,9 @@
 #include "merge.h"
 
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
+
 #define MAX_BATCH_TEXT_BYTES (1 << 20)
 #define SHORT_RUN_EVENTS 8
 
@@ -118,6 +122,27 @@ static void copy_texts(const Cursor *cursor, const Event *end, guint64 last_ns, 
     }
 }
 
+/* Another core reads the batch, and taking its lines back from that core's cache would add a third
+ * to this thread's time. So events go straight to memory. */
+static inline void send_event(Event *to, const Event *event)
+{
+#ifdef __x86_64__
+    for (gsize i = 0; i < sizeof(Event); i += sizeof(long long))
+        _mm_stream_si64((long long *)((char *)to + i),
+                        (long long)load_word((const char *)event + i));
+#else
+    *to = *event;
+#endif
+}
+
+/* Such stores are not ordered with the others. */
+static inline void finish_sending(void)
+{
+#ifdef __x86_64__
+    _mm_sfence();
+#endif
+}
+
 /* Copies the cursor's events before `end`, for as long as they come before the rival's. The first
  * does. */
 static inline void take_run(Cursor *cursor, const Event *end, Rank rival, Merged *merged)
@@ -129,7 +154,7 @@ static inline void take_run(Cursor *cursor, const Event *end, Rank rival, Merged
     Event *first = merged->events + merged->count;
     Event *out = first;
     do
-        *out++ = *event++;
+        send_event(out++, event++);
     while (event < end && event->time_ns <= last_ns);
     cursor->next = event;
     merged->count += (gsize)(out - first);
@@ -167,7 +192,7 @@ static void take_pair(Cursor *low, Cursor *high, guint64 until_ns, Merged *merge
         const Event *choices[] = {first, second};
         if (choices[is_second]->time_ns >= until_ns)
             break;
-        *out++ = *choices[is_second];
+        send_event(out++, choices[is_second]);
         first = (Event *)((char *)first + ((is_second - 1) & sizeof(Event)));
         second = (Event *)((char *)second + (-is_second & sizeof(Event)));
     }
@@ -179,7 +204,7 @@ static void take_pair(Cursor *low, Cursor *high, guint64 until_ns, Merged *merge
 /* Puts a cursor that is not in the heap there, if it has events or can get some. */
 static gboolean enter(Merge *merge, Cursor *cursor, GError **error)
 {
-    if (cursor->next == cursor->end && !cursor_refill(cursor, cursor->events, error))
+    if (cursor->next == cursor->end && !cursor_refill(cursor, error))
         return FALSE;
     if (cursor->next != cursor->end)
         push_head(merge, cursor);
@@ -195,26 +220,6 @@ static gboolean merge_pair(Merge *merge, guint64 until_ns, Merged *merged, GErro
     merge->head_count = 0;
     take_pair(low, high, until_ns, merged);
     return enter(merge, low, error) && enter(merge, high, error);
-}
-
-/* A cursor that is alone decodes straight into the batch, for as long as all its events belong
- * there as they are. */
-static gboolean refill(Merge *merge, Cursor *cursor, guint64 until_ns, Merged *merged,
-                       GError **error)
-{
-    while (merge->head_count == 1 && !merge->homes &&
-           merged->count + MAX_CURSOR_EVENTS < BATCH_EVENTS) {
-        if (!cursor_refill(cursor, merged->events + merged->count, error))
-            return FALSE;
-        gsize count = (gsize)(cursor->end - cursor->next);
-        if (!count || cursor->decoder.has_text || cursor->end[-1].time_ns >= until_ns) {
-            cursor->next = memcpy(cursor->events, cursor->next, count * sizeof(Event));
-            cursor->end = cursor->next + count;
-            return TRUE;
-        }
-        merged->count += count;
-    }
-    return cursor_refill(cursor, cursor->events, error);
 }
 
 gboolean merge_fill(Merge *merge, guint64 until_ns, Merged *merged, GError **error)
@@ -243,7 +248,7 @@ gboolean merge_fill(Merge *merge, guint64 until_ns, Merged *merged, GError **err
         take_run(cursor, cursor->next + MIN(room, (gsize)(end - cursor->next)), rival, merged);
         if (merge->homes)
             note_move(merge, cursor->next - 1);
-        if (cursor->next == cursor->end && !refill(merge, cursor, until_ns, merged, error))
+        if (cursor->next == cursor->end && !cursor_refill(cursor, error))
             return FALSE;
         if (cursor->next == cursor->end)
             remove_oldest(merge);
@@ -253,6 +258,7 @@ gboolean merge_fill(Merge *merge, guint64 until_ns, Merged *merged, GError **err
         if (merge->homes)
             unpark(merge);
     }
+    finish_sending();
     return TRUE;
 }
 
