@@ -38,8 +38,8 @@ typedef struct {
 } Needs;
 
 typedef struct {
-    const char *start_prefix; /* NULL for the usual spellings */
-    const char *end_prefix;
+    char **starts; /* as in ReaderOptions */
+    char **ends;
     Filters filters;
     guint max_rows; /* per table; 0 for all */
     gboolean by_label;

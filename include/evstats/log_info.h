@@ -25,6 +25,8 @@ typedef struct {
 
     guint64 other_messages;           /* user messages that are no markers */
     char *examples[MAX_EXAMPLES + 1]; /* of those: distinct, shortened, and ended by NULL */
+    guint unread_pairs;   /* among the first of those, that look like a START and its END */
+    char *unread_options; /* that would read such pairs, quoted for a shell; or NULL */
 
     gboolean stopped;            /* reading was stopped on request, before the log's end */
     gboolean cut;                /* an end marker is missing, and not for that reason */

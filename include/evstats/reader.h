@@ -10,10 +10,15 @@
 #include "evstats/events.h"
 #include "evstats/source.h"
 
+/* The values of --start, --end and --rename. Each list is NULL, or ends in NULL. */
 typedef struct {
-    const char *start_prefix; /* NULL for the usual spellings */
-    const char *end_prefix;
+    char **starts; /* NULL for the usual spellings */
+    char **ends;
+    char **renames;
 } ReaderOptions;
+
+/* Whether reader_new() would take `starts` and `ends`. */
+gboolean reader_check_spellings(const ReaderOptions *options, GError **error);
 
 typedef struct Reader Reader;
 

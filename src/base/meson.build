@@ -1,5 +1,6 @@
 core_sources += files(
   'idmap.c',
   'pool.c',
+  'rewrite.c',
   'text.c',
 )

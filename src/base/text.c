@@ -20,3 +20,17 @@ char *repair_text(const char *bytes, gsize length)
     }
     return g_string_free(text, FALSE);
 }
+
+gboolean can_be_pasted(const char *text)
+{
+    if (!g_utf8_validate(text, -1, NULL))
+        return FALSE;
+    for (; *text; text = g_utf8_next_char(text)) {
+        gunichar character = g_utf8_get_char(text);
+        gboolean is_stand_in = character == 0xfffd || (character >= 0x2400 && character <= 0x2421);
+        if (character != ' ' &&
+            (!g_unichar_isgraph(character) || g_unichar_isspace(character) || is_stand_in))
+            return FALSE;
+    }
+    return TRUE;
+}

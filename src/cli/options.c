@@ -1,6 +1,8 @@
 #include "options.h"
 
+#include "base/rewrite.h"
 #include "evstats/error.h"
+#include "evstats/reader.h"
 
 #include <math.h>
 
@@ -37,13 +39,18 @@ static gboolean check_globs(char **globs, GError **error)
     return TRUE;
 }
 
-static gboolean check_prefixes(const char *start, const char *end, GError **error)
+static gboolean check_rewrites(const char *option, char **rules, GError **error)
 {
-    if ((start && !*start) || (end && !*end))
-        return FAIL(error, USAGE, "--start and --end need a prefix that is not empty");
-    if (start && g_strcmp0(start, end) == 0)
-        return FAIL(error, USAGE, "--start and --end need different prefixes");
-    return TRUE;
+    g_autoptr(Rewrites) rewrites = rewrites_new(option, rules, error);
+    return rewrites != NULL;
+}
+
+static gboolean check_names(const AnalysisOptions *options, GError **error)
+{
+    return check_rewrites("--rename", options->filters.renames, error) &&
+           check_rewrites("--relabel", options->filters.relabels, error) &&
+           reader_check_spellings(
+               &(ReaderOptions){.starts = options->starts, .ends = options->ends}, error);
 }
 
 static gboolean interpret(CommonOptions *options, GError **error)
@@ -53,7 +60,7 @@ static gboolean interpret(CommonOptions *options, GError **error)
     if (!parse_time("--from", options->from, &filters->from_ns, error) ||
         !parse_time("--to", options->to, &filters->to_ns, error) ||
         !check_globs(filters->window_globs, error) || !check_globs(filters->thread_globs, error) ||
-        !check_prefixes(options->start_prefix, options->end_prefix, error))
+        !check_names(&options->analysis, error))
         return FALSE;
     if (filters->from_ns >= filters->to_ns)
         return FAIL(error, USAGE, "--to has to be later than --from");
@@ -64,8 +71,6 @@ static gboolean interpret(CommonOptions *options, GError **error)
         options->format = g_strdup(options->wants_json ? "json" : "text");
     if (!options->paths)
         options->paths = g_new0(char *, 1);
-    options->analysis.start_prefix = options->start_prefix;
-    options->analysis.end_prefix = options->end_prefix;
     options->analysis.needs_time = options->from ? "--from" : options->to ? "--to" : NULL;
     options->analysis.symbols = symbols_new(options->binaries, error);
     return options->analysis.symbols != NULL;
@@ -101,10 +106,14 @@ gboolean common_options_parse(CommonOptions *options, const Usage *usage, int ar
          "Keep only samples that start at TIME or later (2s, 150ms)", "TIME"},
         {"to", 0, 0, G_OPTION_ARG_FILENAME, &options->to,
          "Keep only samples that start before TIME", "TIME"},
-        {"start", 0, 0, G_OPTION_ARG_FILENAME, &options->start_prefix,
-         "Windows start with PREFIX, not START: and its kin", "PREFIX"},
-        {"end", 0, 0, G_OPTION_ARG_FILENAME, &options->end_prefix,
-         "Windows end with PREFIX, not END: and its kin", "PREFIX"},
+        {"start", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->analysis.starts,
+         "Windows start with this prefix, or text with {} for the name (repeatable)", "TEXT"},
+        {"end", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->analysis.ends,
+         "Windows end with this, as for --start (repeatable)", "TEXT"},
+        {"rename", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &filters->renames,
+         "Rewrite window names before pairing (repeatable)", "'REGEX=>TEXT'"},
+        {"relabel", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &filters->relabels,
+         "Rewrite thread labels (repeatable)", "'REGEX=>TEXT'"},
         {"binary", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->binaries,
          "Name functions from FILE, if the program has moved (repeatable)", "FILE"},
         {"allow-partial", 0, 0, G_OPTION_ARG_NONE, &options->allows_partial,
@@ -130,13 +139,15 @@ void common_options_clear(CommonOptions *options)
     g_free(options->output_path);
     g_free(options->from);
     g_free(options->to);
-    g_free(options->start_prefix);
-    g_free(options->end_prefix);
+    g_strfreev(options->analysis.starts);
+    g_strfreev(options->analysis.ends);
     g_strfreev(options->binaries);
     g_clear_pointer(&options->analysis.symbols, symbols_free);
     g_strfreev(options->paths);
     g_strfreev(options->analysis.filters.window_globs);
     g_strfreev(options->analysis.filters.thread_globs);
+    g_strfreev(options->analysis.filters.renames);
+    g_strfreev(options->analysis.filters.relabels);
 }
 
 const char *input_name(const char *path)

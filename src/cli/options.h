@@ -11,7 +11,6 @@ typedef struct {
     gboolean wants_json;
     char *output_path;
     char *from, *to;
-    char *start_prefix, *end_prefix;
     gboolean allows_partial;
     char **binaries;
     char **paths;

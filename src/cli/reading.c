@@ -8,8 +8,8 @@ static gboolean feed_log(Engine *engine, const Source *source, const AnalysisOpt
                          FILE *out, GError **error)
 {
     g_autoptr(GError) fault = NULL;
-    g_autoptr(Reader) reader =
-        reader_new(source, &(ReaderOptions){options->start_prefix, options->end_prefix}, &fault);
+    g_autoptr(Reader) reader = reader_new(
+        source, &(ReaderOptions){options->starts, options->ends, options->filters.renames}, &fault);
     for (const EventBatch *batch; !fault && (batch = reader_next(reader, &fault));) {
         if (options->progress)
             options->progress(batch->done_bytes, batch->total_bytes);

@@ -86,7 +86,8 @@ static gboolean check_runs(Comparison *comparison, const GPtrArray *const *sides
             comparison->is_complete &= run->is_complete;
             if (!g_str_equal(run->sample_filters, wanted))
                 return FAIL(error, USAGE,
-                            "the runs are not filtered alike (%s against %s), and a stored report "
+                            "the runs are not filtered or renamed alike (%s against %s), and a "
+                            "stored report "
                             "cannot be filtered again: make it with the same options",
                             *wanted ? wanted : "no filter",
                             *run->sample_filters ? run->sample_filters : "no filter");

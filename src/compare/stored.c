@@ -115,17 +115,28 @@ static gboolean read_window(Run *run, const json_t *json, GError **error)
     return TRUE;
 }
 
+/* The texts stay the JSON's. */
+static char **borrow_texts(const json_t *json, const char *key)
+{
+    const json_t *array = json_object_get(json, key);
+    char **texts = g_new0(char *, json_array_size(array) + 1);
+    for (gsize i = 0; i < json_array_size(array); i++)
+        texts[i] = (char *)json_string_value(json_array_get(array, i));
+    return texts;
+}
+
 static gboolean read_filters(Run *run, const json_t *json, GError **error)
 {
     double from_ns, to_ns;
     if (!read_number(json, "from", FALSE, &from_ns, error) ||
         !read_number(json, "to", FALSE, &to_ns, error))
         return FALSE;
-    const json_t *threads = json_object_get(json, "threads");
-    g_autofree char **globs = g_new0(char *, json_array_size(threads) + 1);
-    for (gsize i = 0; i < json_array_size(threads); i++)
-        globs[i] = (char *)json_string_value(json_array_get(threads, i));
+    g_autofree char **globs = borrow_texts(json, "threads");
+    g_autofree char **renames = borrow_texts(json, "renames");
+    g_autofree char **relabels = borrow_texts(json, "relabels");
     run_set_filters(run, &(Filters){.thread_globs = globs,
+                                    .renames = renames,
+                                    .relabels = relabels,
                                     .from_ns = isnan(from_ns) ? 0 : (guint64)from_ns,
                                     .to_ns = isnan(to_ns) ? UNBOUNDED : (guint64)to_ns});
     return TRUE;

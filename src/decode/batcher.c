@@ -206,7 +206,9 @@ Batcher *batcher_new(const Source *source, const ReaderOptions *options, GError 
     framer->info = &batcher->info;
     batcher->info.unpacking_fault = source->unpacking_fault;
     batcher->context.streams = &framer->streams;
-    batcher->context.markers = marker_reader_new(options, &batcher->info);
+    batcher->context.markers = marker_reader_new(options, &batcher->info, error);
+    if (!batcher->context.markers)
+        return NULL;
 
     if (header_starts_at(&framer->view, 0))
         return open_segment(batcher, error) ? g_steal_pointer(&batcher) : NULL;
@@ -225,7 +227,7 @@ void batcher_free(Batcher *batcher)
 {
     g_clear_pointer(&batcher->merge, merge_free);
     framer_clear(&batcher->framer);
-    marker_reader_free(batcher->context.markers);
+    g_clear_pointer(&batcher->context.markers, marker_reader_free);
     log_info_clear(&batcher->info);
     g_free(batcher);
 }

@@ -1,10 +1,8 @@
 #include "markers.h"
 
-#include "base/idmap.h"
 #include "evstats/error.h"
 
 #define EXAMPLE_BYTES 60
-#define EXAMPLES_AMONG_FIRST 1000
 
 /* opentelemetry-haskell's binary form: "OT", version, kind, a little-endian id, the name. */
 #define BINARY_SPAN_MAGIC "OT\003"
@@ -14,73 +12,17 @@ enum {
     BINARY_SPAN_END = 2
 };
 
-static const struct {
-    const char *prefix;
-    guint8 kind;
-    IdRule id_rule;
-} usual_spellings[MAX_SPELLINGS] = {
-    {"START:", EVENT_START, ID_NONE},
-    {"END:", EVENT_END, ID_NONE},
-    {"STOP:", EVENT_END, ID_NONE},
-    {"START ", EVENT_START, ID_OPTIONAL},
-    {"STOP ", EVENT_END, ID_OPTIONAL},
-    {"END ", EVENT_END, ID_OPTIONAL},
-    {"GHC:started:", EVENT_START, ID_NONE},
-    {"GHC:finished:", EVENT_END, ID_NONE},
-    {"ot2 begin span ", EVENT_START, ID_SPAN},
-    {"ot2 end span ", EVENT_END, ID_SPAN},
-};
-
-static void add_spelling(MarkerReader *reader, const char *prefix, guint8 kind, IdRule id_rule)
+MarkerReader *marker_reader_new(const ReaderOptions *options, LogInfo *info, GError **error)
 {
-    Spelling spelling = {prefix, strlen(prefix), .kind = kind, .id_rule = id_rule};
-    memcpy(&spelling.head, prefix, MIN(spelling.length, sizeof spelling.head));
-    memset(&spelling.head_mask, 0xff, MIN(spelling.length, sizeof spelling.head));
-
-    /* Where one prefix begins another, the longer has to be tried first. */
-    guint place = 0;
-    while (place < reader->spelling_count &&
-           !g_str_has_prefix(prefix, reader->spellings[place].prefix))
-        place++;
-    memmove(&reader->spellings[place + 1], &reader->spellings[place],
-            (reader->spelling_count++ - place) * sizeof spelling);
-    reader->spellings[place] = spelling;
-}
-
-MarkerReader *marker_reader_new(const ReaderOptions *options, LogInfo *info)
-{
-    MarkerReader *reader = g_new0(MarkerReader, 1);
+    g_autoptr(MarkerReader) reader = g_new0(MarkerReader, 1);
     reader->info = info;
     names_init(&reader->names);
-    const char *own_prefixes[] = {options->start_prefix, options->end_prefix};
-    for (guint8 side = 0; side < 2; side++)
-        if (own_prefixes[side])
-            add_spelling(reader, own_prefixes[side], EVENT_START + side,
-                         g_str_has_suffix(own_prefixes[side], " ") ? ID_OPTIONAL : ID_NONE);
-    for (guint i = 0; i < MAX_SPELLINGS; i++)
-        if (!own_prefixes[usual_spellings[i].kind - EVENT_START])
-            add_spelling(reader, usual_spellings[i].prefix, usual_spellings[i].kind,
-                         usual_spellings[i].id_rule);
-    return reader;
-}
-
-typedef struct {
-    const guint8 *start;
-    const guint8 *end;
-} Text;
-
-static inline gboolean is_space(guint8 byte)
-{
-    return G_UNLIKELY(byte <= ' ') && g_ascii_isspace(byte);
-}
-
-static inline Text trim(Text text)
-{
-    while (is_space(*text.start) && text.start < text.end)
-        text.start++;
-    while (is_space(text.end[-1]) && text.start < text.end)
-        text.end--;
-    return text;
+    reader->unread = unread_new();
+    reader->spellings = spellings_new(options, error);
+    if (!reader->spellings)
+        return NULL;
+    reader->renamer = options->renames ? renamer_new(options->renames, error) : NULL;
+    return options->renames && !reader->renamer ? NULL : g_steal_pointer(&reader);
 }
 
 /* Takes a leading number that stands apart from the rest. */
@@ -113,31 +55,40 @@ static gboolean parse_binary(Text *text, Event *event)
 }
 
 /* If the text is a marker, makes the event one, and narrows the text to its name. */
-static inline gboolean parse(const MarkerReader *reader, Text *text, Event *event)
+static inline gboolean parse(MarkerReader *reader, Text *text, Event *event)
 {
     if (G_UNLIKELY(event->detail == CHANNEL_BINARY))
         return parse_binary(text, event);
 
     guint64 head = load_word(text->start);
-    const Spelling *end = reader->spellings + reader->spelling_count;
-    for (const Spelling *spelling = reader->spellings; spelling < end; spelling++) {
+    Spelling *spelling = (Spelling *)reader->spellings->data;
+    for (const Spelling *end = spelling + reader->spellings->len; spelling < end; spelling++) {
+        gsize length = spelling->prefix_length;
         if ((head & spelling->head_mask) != spelling->head ||
-            (gsize)(text->end - text->start) < spelling->length ||
-            (spelling->length > sizeof head &&
-             memcmp(text->start, spelling->prefix, spelling->length) != 0))
+            (gsize)(text->end - text->start) < length ||
+            (length > sizeof head && memcmp(text->start, spelling->literals[0], length) != 0))
             continue;
-        *text = trim((Text){text->start + spelling->length, text->end});
+        Text name = {text->start + length, text->end};
+        if (G_UNLIKELY(!spelling->is_prefix) && !(name = spelling_find_name(spelling, name)).start)
+            continue;
+        *text = trim(name);
         if (spelling->id_rule != ID_NONE && !take_id(text, spelling->id_rule, event) &&
             spelling->id_rule == ID_SPAN)
             return FALSE;
         event->kind = spelling->kind;
+        if (G_UNLIKELY(reader->marker_count++ < UNREAD_SAMPLE_COUNT || !spelling->is_in_use)) {
+            spelling->is_in_use = TRUE;
+            unread_note_marker(reader->unread, spelling->kind, *text);
+        }
         return TRUE;
     }
     return FALSE;
 }
 
-G_GNUC_NO_INLINE static void keep_example(MarkerReader *reader, const Message *message)
+G_GNUC_NO_INLINE static void study_other(MarkerReader *reader, const Message *message)
 {
+    if (message->event->detail != CHANNEL_BINARY)
+        unread_note_other(reader->unread, (Text){message->text, message->text + message->length});
     guint count = g_strv_length(reader->info->examples);
     if (count == MAX_EXAMPLES)
         return;
@@ -178,8 +129,8 @@ static gboolean read_unknown(MarkerReader *reader, const Message *message, NameQ
     Event *event = message->event;
     Text text = {message->text, message->text + message->length};
     if (!parse(reader, &text, event)) {
-        if (!read_alloc_counter(message) && reader->info->other_messages++ < EXAMPLES_AMONG_FIRST)
-            keep_example(reader, message);
+        if (!read_alloc_counter(message) && reader->info->other_messages++ < UNREAD_SAMPLE_COUNT)
+            study_other(reader, message);
         return FALSE;
     }
     event->name = NO_NAME;
@@ -200,17 +151,26 @@ gboolean marker_reader_read(MarkerReader *reader, const Message *messages, gsize
             reader->named[named++] = message;
     for (gsize i = 0; i < named; i++) {
         Event *event = reader->named[i]->event;
-        event->name = names_intern(&reader->names, &reader->queries[i]);
+        if (G_LIKELY(!reader->renamer))
+            event->name = names_intern(&reader->names, &reader->queries[i]);
+        else if (!renamer_intern(reader->renamer, &reader->names, &reader->queries[i], &event->name,
+                                 error))
+            return FALSE;
         if (event->name == NO_NAME)
-            return FAIL(error, LIMIT, "it is past the limit of %d distinct window names",
+            return FAIL(error, LIMIT,
+                        "it is past the limit of %d distinct window names; --rename can merge them",
                         MAX_WINDOW_NAMES);
         remember(reader, reader->named[i]);
     }
+    unread_describe(reader->unread, reader->spellings, reader->info);
     return TRUE;
 }
 
 void marker_reader_free(MarkerReader *reader)
 {
     names_clear(&reader->names);
+    unread_free(reader->unread);
+    g_clear_pointer(&reader->spellings, g_array_unref);
+    g_clear_pointer(&reader->renamer, renamer_free);
     g_free(reader);
 }

@@ -3,7 +3,8 @@
 
 #include "evstats/reader.h"
 #include "known_markers.h"
-#include "names.h"
+#include "renamer.h"
+#include "unread.h"
 
 /* At most so many messages are read at once. */
 #define MAX_MESSAGES 512
@@ -15,26 +16,12 @@ typedef struct {
     gsize length;
 } Message;
 
-typedef enum {
-    ID_NONE,
-    ID_OPTIONAL,
-    ID_SPAN
-} IdRule;
-
-typedef struct {
-    const char *prefix;
-    gsize length;
-    guint64 head, head_mask; /* the prefix's first eight bytes */
-    guint8 kind;
-    IdRule id_rule;
-} Spelling;
-
-#define MAX_SPELLINGS 10
-
 typedef struct {
     Names names;
-    Spelling spellings[MAX_SPELLINGS];
-    guint spelling_count;
+    GArray *spellings;
+    Renamer *renamer; /* NULL without --rename */
+    Unread *unread;
+    guint64 marker_count; /* of those that were parsed */
     LogInfo *info;
     NameQuery queries[MAX_MESSAGES];
     const Message *named[MAX_MESSAGES];
@@ -42,8 +29,9 @@ typedef struct {
 } MarkerReader;
 
 /* It counts the messages that are no markers in *info. */
-MarkerReader *marker_reader_new(const ReaderOptions *options, LogInfo *info);
+MarkerReader *marker_reader_new(const ReaderOptions *options, LogInfo *info, GError **error);
 /* Makes the messages' events what their texts say. */
 gboolean marker_reader_read(MarkerReader *reader, const Message *messages, gsize count,
                             GError **error);
 void marker_reader_free(MarkerReader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MarkerReader, marker_reader_free)

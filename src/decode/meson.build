@@ -9,4 +9,7 @@ core_sources += files(
   'patched.c',
   'probe.c',
   'reader.c',
+  'renamer.c',
+  'spellings.c',
+  'unread.c',
 )

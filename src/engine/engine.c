@@ -12,6 +12,12 @@ Engine *engine_new(const AnalysisOptions *options)
         (Waits){.pool = &engine->pool, .pauses = &engine->pauses, .losses = &engine->losses};
     engine->pairing = (Pairing){.pool = &engine->pool};
     selection_init(&engine->selection, &engine->options.filters);
+    char **relabels = options->filters.relabels;
+    engine->label_rules = (LabelRules){
+        .globs = options->filters.thread_globs,
+        .relabels = relabels ? rewrites_new("--relabel", relabels, &engine->error) : NULL,
+        .drops_addresses = options->by_label,
+        .error = &engine->error};
     figures_init(engine);
     return engine;
 }
@@ -49,6 +55,8 @@ void engine_finish(Engine *engine)
 void engine_free(Engine *engine)
 {
     figures_clear(engine);
+    g_clear_pointer(&engine->label_rules.relabels, rewrites_free);
+    g_clear_error(&engine->error);
     selection_clear(&engine->selection);
     log_info_clear(&engine->log);
     pool_clear(&engine->pool);

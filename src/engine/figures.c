@@ -33,6 +33,7 @@ void figures_init(Engine *engine)
         .pool = pool,
         .max_rows = options->max_rows,
         .by_label = options->by_label,
+        .error = &engine->error,
         .label_tables = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref)};
     engine->slices.policy = engine->row_policy;
     engine->slices.policy.thread_globs = options->filters.thread_globs;

@@ -2,6 +2,7 @@ core_sources += files(
   'describe.c',
   'engine.c',
   'figures.c',
+  'hints.c',
   'leaders.c',
   'markers.c',
   'profiling.c',

@@ -121,6 +121,7 @@ struct Engine {
     Selection selection;
     ThreadParts nobody; /* writes the markers of a log without scheduler events */
 
+    LabelRules label_rules;
     RowPolicy row_policy;
     Slices slices;
     Self self;

@@ -39,7 +39,7 @@ void scheduling_label(Engine *engine, const Event *label, const char *batch_text
     if (G_UNLIKELY(!thread))
         thread = get_thread(engine, label->tid);
     threads_label(&engine->threads, &engine->pool, (Thread *)thread, label, batch_text,
-                  engine->options.filters.thread_globs);
+                  &engine->label_rules);
     if (thread && thread->thread.tag.label)
         waits_note_label(&engine->waits, &thread->waits, thread->thread.tag.label);
 }

@@ -1,5 +1,6 @@
 /* The engine's state as a Report. Nothing here, or in what it calls, changes that state. */
 #include "describe.h"
+#include "hints.h"
 #include "leaders.h"
 #include "report/builder.h"
 #include "unmarked.h"
@@ -137,5 +138,6 @@ Report *engine_snapshot(const Engine *engine)
         functions_describe_stacks(&engine->functions, engine->stacks, report);
     add_warnings(engine, report);
     functions_warn(&engine->functions, engine->options.expects_profile, report);
+    add_hints(engine, report);
     return report;
 }

@@ -148,22 +148,23 @@ static json_t *log_json(const Report *report)
     return json;
 }
 
-static json_t *globs_json(char **globs)
+static json_t *texts_json(char **texts)
 {
-    json_t *json = globs ? json_array() : json_null();
-    for (; globs && *globs; globs++)
-        json_array_append_new(json, json_string(*globs));
+    json_t *json = texts ? json_array() : json_null();
+    for (; texts && *texts; texts++)
+        json_array_append_new(json, json_string(*texts));
     return json;
 }
 
 static json_t *head_json(const Report *report)
 {
     const Filters *filters = report->filters;
-    return json_pack("{ss so s{so so so so}}", "schema", REPORT_SCHEMA, "log", log_json(report),
-                     "filters", "windows", globs_json(filters->window_globs), "threads",
-                     globs_json(filters->thread_globs), "from",
+    return json_pack("{ss so s{so so so so so so}}", "schema", REPORT_SCHEMA, "log",
+                     log_json(report), "filters", "windows", texts_json(filters->window_globs),
+                     "threads", texts_json(filters->thread_globs), "from",
                      json_count_or_null(filters->from_ns > 0, filters->from_ns), "to",
-                     json_count_or_null(filters->to_ns != UNBOUNDED, filters->to_ns));
+                     json_count_or_null(filters->to_ns != UNBOUNDED, filters->to_ns), "renames",
+                     texts_json(filters->renames), "relabels", texts_json(filters->relabels));
 }
 
 typedef struct {

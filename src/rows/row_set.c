@@ -1,5 +1,9 @@
 #include "row_set.h"
 
+#include "evstats/error.h"
+
+#define MAX_LABELS 100000
+
 static void sift_down(RowSet *set, guint32 place)
 {
     Row *row = set->kept[place];
@@ -54,6 +58,11 @@ static void merge_by_label(RowSet *set, Row *row, const RowPolicy *policy)
     }
 
     Row *kept = keep(set, row, policy->pool);
+    if (set->count > MAX_LABELS && policy->max_rows && !*policy->error)
+        (void)FAIL(policy->error, LIMIT,
+                   "it is past --by label's limit of %d distinct labels, such as \"%.60s\"; "
+                   "--relabel can merge them, and -n 0 lifts the limit",
+                   MAX_LABELS, kept->thread.label ? kept->thread.label->text : "");
     if (set->count <= FEW_LABELS)
         return;
     if (!set->by_label) {

@@ -9,6 +9,7 @@ typedef struct {
     gboolean by_label;
     char **thread_globs;     /* rows of other threads are left out */
     GPtrArray *label_tables; /* every RowSet.by_label, to be freed in the end */
+    GError **error;          /* is set, unless it is already, when a set has too many labels */
 } RowPolicy;
 
 typedef struct {

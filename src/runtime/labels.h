@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/pool.h"
+#include "base/rewrite.h"
 #include "evstats/report.h"
 
 /* The threaded runtime's own threads give away why another one waited. */
@@ -22,7 +23,20 @@ typedef struct {
     char text[];          /* valid UTF-8 */
 } Label;
 
-Label *label_new(Pool *pool, const char *bytes, gsize length, char **globs);
+/* What the options make of a label. */
+typedef struct {
+    char **globs;       /* of --thread */
+    Rewrites *relabels; /* or NULL */
+    gboolean drops_addresses;
+    GError **error; /* is set, unless it is already, when a relabelling fails */
+} LabelRules;
+
+/* Its role is that of the text in the log, whatever the rules make of it. */
+Label *label_new(Pool *pool, const char *bytes, gsize length, const LabelRules *rules);
+
+Role label_role(const char *text);
+/* All of them, unless it is a label in which warp names its client. */
+gsize label_bytes_before_address(const char *text);
 
 static inline Label *label_ref(Label *label)
 {

@@ -24,12 +24,12 @@ void threads_read_header(Threads *threads, const Event *segment)
 }
 
 void threads_label(Threads *threads, Pool *pool, Thread *thread, const Event *event,
-                   const char *batch_text, char **globs)
+                   const char *batch_text, const LabelRules *rules)
 {
     Label **label = &threads->last_labels[event->stream];
     if (G_UNLIKELY(event->kind == EVENT_LABEL)) {
         label_unref(*label, pool);
-        *label = label_new(pool, batch_text + event->text.offset, event->text.length, globs);
+        *label = label_new(pool, batch_text + event->text.offset, event->text.length, rules);
     }
     if (thread)
         label_assign(&thread->tag.label, *label, pool);

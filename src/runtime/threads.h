@@ -55,7 +55,7 @@ void threads_read_header(Threads *threads, const Event *segment);
 
 /* Takes EVENT_LABEL or EVENT_SAME_LABEL; `thread` may be NULL. */
 void threads_label(Threads *threads, Pool *pool, Thread *thread, const Event *event,
-                   const char *batch_text, char **globs);
+                   const char *batch_text, const LabelRules *rules);
 
 /* Whether a RUN or MIGRATE on this stream follows from what the log has shown. */
 static inline gboolean thread_is_expected(const Thread *thread, const Losses *losses, guint stream)

@@ -3,7 +3,7 @@
 _evstats() {
     local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
     local shared='--format --json --output --window --thread --from --to --start --end
-        --binary --allow-partial --help'
+        --rename --relabel --binary --allow-partial --help'
     local report="$shared --detailed --max-lines --by --functions --concurrent"
     local options="$report --version"
     local formats='text json samples benchmark html trace folded'
