@@ -44,6 +44,7 @@ typedef struct {
     guint max_rows; /* per table; 0 for all */
     gboolean by_label;
     gboolean wants_concurrent;
+    gboolean is_by_interval;  /* for engine_end_interval(); not with stacks or charts */
     gboolean wants_functions; /* in the stacks too */
     gboolean expects_profile; /* so a log without one gets a warning */
     Symbols *symbols;         /* names the probe's samples, and reads files for that; or NULL */

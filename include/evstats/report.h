@@ -180,6 +180,15 @@ struct StackFrame {
 /* Windows nested deeper count as the one at this depth. */
 #define MAX_STACK_DEPTH 512
 
+/* A START that still awaits its END, on a thread that is alive. */
+typedef struct {
+    const char *name;
+    ThreadName thread;
+    guint64 start_ns;
+} OpenWindow;
+
+#define LONGEST_OPEN_COUNT 10
+
 typedef struct {
     LogInfo log;
     const Filters *filters;
@@ -207,6 +216,14 @@ typedef struct {
     const LabelReport *labels;
     gsize label_count;
     GArray *warnings; /* of Warning */
+
+    /* An interval's report knows neither log.events nor cpu_outside_windows_ns, and has the rest.
+     */
+    gboolean is_interval;
+    guint64 from_ns, to_ns;
+    guint64 open_count; /* at its end */
+    OpenWindow longest_open[LONGEST_OPEN_COUNT];
+    guint longest_open_count;
 } Report;
 
 /* Windows are numbered by falling cost. What the result points to lasts as long as the report. */

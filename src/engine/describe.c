@@ -76,7 +76,9 @@ static const Rows *describe_rows(const TableRules *rules, const RankedRows *rank
 const Rows *describe_whole_run(const Engine *engine, Report *report)
 {
     TableRules rules = usual_rules(engine, report);
-    if (engine->pauses.has_allocated && !engine->traits.has_true_cpu)
+    /* A thread's range is of its whole life. */
+    if (engine->pauses.has_allocated && !engine->traits.has_true_cpu &&
+        !engine->options.is_by_interval)
         rules.ranges = RANGES_OF_SLICES;
     g_auto(RankedRows) ranked;
     row_table_rank(&engine->slices.rows, &engine->slices.policy, &ranked);
@@ -104,7 +106,9 @@ static void describe_totals(TableRules *rules, const WindowParts *window, const 
     gboolean is_in_doubt = doubts_allow_only_counts(&window->doubts);
     rules->allows_only_counts |= is_in_doubt;
     rules->has_false_bytes = has_false_bytes(engine, window);
-    rules->wall_limit = doubts_limit_on_wall(&window->doubts, &window->starts);
+    rules->wall_limit = doubts_limit_on_wall(&window->doubts, &window->starts,
+                                             engine->is_finished && !engine->cut_off_count &&
+                                                 !engine->has_ended_interval);
     describe_exact(rules, total, figures);
 
     if (!is_in_doubt && !figures[METRIC_ALLOC].knows && engine->pauses.has_allocated &&
@@ -167,7 +171,7 @@ void describe_window_into(const Engine *engine, const WindowParts *window, Repor
     shown.threads = describe_rows(&rules, shown.count ? &ranked : NULL);
 
     const Figure *wall = &shown.figures[METRIC_WALL];
-    shown.has_self = shown.figures[METRIC_CPU].knows >= KNOWS_TOTAL;
+    shown.has_self = shown.figures[METRIC_CPU].knows >= KNOWS_TOTAL && !window->self.is_contested;
     shown.self_ns = shown.has_self ? window->self.total_ns : 0;
     if (wall->knows >= KNOWS_TOTAL && report->has_threads)
         wait_clocks_describe(&window->totals.waits, wall->total, &shown.breakdown);

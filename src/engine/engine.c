@@ -30,6 +30,8 @@ gboolean engine_feed(Engine *engine, const EventBatch *batch, GError **error)
         windows_add(&engine->windows, &engine->pool, &window->window,
                     batch->new_names[engine->windows.count - batch->first_new_name],
                     engine->options.filters.window_globs);
+        if (engine->options.is_by_interval)
+            window_await_news(&window->window);
     }
     replay_events(engine, batch->events, batch->count, batch->text);
     if (batch->count)
@@ -50,6 +52,7 @@ void engine_finish(Engine *engine)
 {
     figures_begin_observing(engine);
     scheduling_end_run(engine);
+    engine->is_finished = TRUE;
 }
 
 void engine_free(Engine *engine)

@@ -75,6 +75,24 @@ void figures_adapt(Engine *engine)
     self_restart(&engine->self);
 }
 
+void figures_restart(Engine *engine)
+{
+    ranges_restart(&engine->ranges);
+    slices_restart(&engine->slices);
+    unmarked_restart(engine);
+}
+
+void figures_restart_window(Engine *engine, WindowParts *window)
+{
+    totals_restart(&window->totals, &engine->row_policy);
+    self_restart_window(&window->self);
+    parents_restart(&window->parents);
+    journal_restart(&engine->functions.journals, &window->functions);
+    slowest_restart(&window->slowest, &engine->pool);
+    ranges_restart_window(&window->range);
+    concurrent_restart_window(&engine->concurrent, &window->concurrent);
+}
+
 void figures_add_thread(Engine *engine, ThreadParts *thread)
 {
     slices_add_thread(&engine->slices, &thread->slices, &thread->thread.tag);
@@ -328,6 +346,7 @@ G_ALWAYS_INLINE static inline void book(Engine *engine, OwnParts *own, ClosedSam
                                         HelperBytes bytes, Sample *told)
 {
     WindowParts *window = own->window;
+    windows_note_news(&engine->windows, &engine->pool, &window->window);
     LiveRow *row = totals_row(&window->totals, &own->totals, &engine->row_policy, own->tag);
     helper_bytes_apply(&window->helper_bytes, bytes, &engine->traits, sample);
     totals_add(&window->totals, &row->row, &engine->pool, sample);
@@ -344,6 +363,7 @@ G_GNUC_NO_INLINE static void hold(Engine *engine, ThreadParts *thread, const Sta
 {
     HeldSample *held = thread->held = POOL_NEW0(&engine->pool, HeldSample);
     held->own = own_parts(&start->start);
+    windows_note_news(&engine->windows, &engine->pool, &held->own->window->window);
     held->sample = *sample;
     held->sample.waits = &held->waits;
     held->alloc_counter = start->extras->alloc_counter;

@@ -8,6 +8,9 @@ void figures_init(Engine *engine);
 void figures_clear(Engine *engine);
 /* The log's traits have changed, before the first START. */
 void figures_adapt(Engine *engine);
+/* An interval is over: first the run's samples go, and then those of each window that has any. */
+void figures_restart(Engine *engine);
+void figures_restart_window(Engine *engine, WindowParts *window);
 
 void figures_add_thread(Engine *engine, ThreadParts *thread);
 void figures_fork(Engine *engine, ThreadParts *child, const ThreadParts *parent);

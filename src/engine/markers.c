@@ -65,7 +65,19 @@ static inline void remove_start(Engine *engine, ThreadParts *starter, OpenStart 
 
 G_GNUC_NO_INLINE static void drop_start(Engine *engine, OpenStart *start)
 {
+    windows_note_news(&engine->windows, &engine->pool, &own_parts(start)->window->window);
     remove_start(engine, starter_of(start), start, FALSE);
+}
+
+/* The log will not tell of its END. That is no fault of the program's if reading was stopped. */
+static void give_up_start(Engine *engine, OpenStart *start)
+{
+    if (!is_cut_off(engine)) {
+        drop_start(engine, start);
+        return;
+    }
+    engine->cut_off_count += own_parts(start)->window->window.is_selected != 0;
+    remove_start(engine, starter_of(start), start, TRUE);
 }
 
 static inline void close_on_own_thread(Engine *engine, ThreadParts *writer, OpenStart *start,
@@ -88,6 +100,8 @@ G_GNUC_NO_INLINE static OpenStart *find_start(Engine *engine, ThreadParts *write
     OpenStart *start = thread ? pairing_find_newest(&writer->starts, end) : NULL;
     if (!start)
         start = pairing_find(&engine->pairing, &writer->starts, own, thread, &engine->losses, end);
+    if (!start && own)
+        windows_note_news(&engine->windows, &engine->pool, &window_at(engine, end->name)->window);
     if (!start || (thread && starter_of(start) == writer && !start->is_guessed))
         return start;
     figures_close(engine, NULL, start_parts(start), end->time_ns, bytes);
@@ -110,6 +124,14 @@ static inline Messages *messages_on(Engine *engine, ThreadParts *running, guint 
     return G_LIKELY(running) ? &running->messages : &engine->unowned_messages[stream];
 }
 
+G_GNUC_NO_INLINE static void reject(Engine *engine, const Event *marker)
+{
+    WindowParts *window = marker->name == NO_NAME ? NULL : window_at(engine, marker->name);
+    if (window)
+        windows_note_news(&engine->windows, &engine->pool, &window->window);
+    pairing_reject(&engine->pairing, window ? &window->starts : NULL, marker);
+}
+
 void markers_take(Engine *engine, const Event *marker)
 {
     ThreadParts *writer = running_on(engine, marker->stream);
@@ -119,9 +141,7 @@ void markers_take(Engine *engine, const Event *marker)
         return;
     if (G_UNLIKELY(!writer)) {
         if (engine->threads.is_scheduled || engine->losses.lost_count) {
-            pairing_reject(
-                &engine->pairing,
-                marker->name == NO_NAME ? NULL : &window_at(engine, marker->name)->starts, marker);
+            reject(engine, marker);
             return;
         }
         writer = &engine->nobody;
@@ -149,7 +169,7 @@ void markers_drop_starts(Engine *engine, ThreadParts *thread)
 {
     figures_read_alloc_counter(engine, thread, NULL);
     while (thread->starts.newest)
-        drop_start(engine, newest_start(&thread->starts));
+        give_up_start(engine, newest_start(&thread->starts));
 }
 
 void markers_note_lost_ends(ThreadParts *thread)
@@ -162,7 +182,7 @@ void markers_note_lost_ends(ThreadParts *thread)
 void markers_drop_orphans(Engine *engine, guint kept_count)
 {
     while (engine->pairing.orphan_count > kept_count)
-        drop_start(engine, LINKED(engine->pairing.orphans.oldest, OpenStart, in_thread));
+        give_up_start(engine, LINKED(engine->pairing.orphans.oldest, OpenStart, in_thread));
 }
 
 G_GNUC_NO_INLINE static void orphan_starts(Engine *engine, ThreadParts *thread)

@@ -3,6 +3,7 @@ core_sources += files(
   'engine.c',
   'figures.c',
   'hints.c',
+  'intervals.c',
   'leaders.c',
   'markers.c',
   'profiling.c',

@@ -104,6 +104,10 @@ typedef struct {
     StartExtras *extras;
 } StartParts;
 
+typedef struct {
+    guint64 gc_count, gc_total_ns, gc_sync_ns, allocated_bytes, cpu_ns;
+} RunTotals;
+
 struct Engine {
     AnalysisOptions options;
     Pool pool;
@@ -113,6 +117,11 @@ struct Engine {
     gboolean has_extras; /* every thread and START has */
     gboolean has_begun_observing;
     guint64 untimed_calls;
+    gboolean is_finished;
+    guint64 cut_off_count; /* of STARTs that were open when reading was stopped */
+
+    RunTotals reported; /* intervals.c, like the next two */
+    gboolean has_ended_interval, is_joined_late;
 
     LogTraits traits;
     Waits waits;
@@ -169,6 +178,30 @@ static inline ThreadParts *starter_of(const OpenStart *start)
 static inline WindowParts *window_at(const Engine *engine, guint32 id)
 {
     return (WindowParts *)engine->windows.all[id];
+}
+
+/* The windows that a report is about: all, or for an interval those that have news. */
+static inline guint32 reported_count(const Engine *engine)
+{
+    return engine->options.is_by_interval ? engine->windows.news_count : engine->windows.count;
+}
+
+static inline const WindowParts *reported_window(const Engine *engine, guint32 index)
+{
+    return engine->options.is_by_interval ? (WindowParts *)engine->windows.with_news[index]
+                                          : window_at(engine, index);
+}
+
+/* What is missing from here on is missing only because reading was stopped. */
+static inline gboolean is_cut_off(const Engine *engine)
+{
+    return engine->log.stopped && engine->losses.is_lossy;
+}
+
+/* Reading was stopped when some capabilities had told of more work than others. */
+static inline gboolean has_ragged_end(const Engine *engine)
+{
+    return is_cut_off(engine) && engine->pauses.busy_ns > engine->losses.lossy_since_ns;
 }
 
 static inline ThreadParts *running_on(const Engine *engine, guint stream)

@@ -59,9 +59,9 @@ static void cut_ranking(GArray *ranking, gsize count)
 static void add_windows(const Engine *engine, Report *report)
 {
     g_autoptr(GArray) ranking =
-        g_array_sized_new(FALSE, FALSE, sizeof(RankedWindow), engine->windows.count);
-    for (guint32 id = 0; id < engine->windows.count; id++) {
-        const WindowParts *window = window_at(engine, id);
+        g_array_sized_new(FALSE, FALSE, sizeof(RankedWindow), reported_count(engine));
+    for (guint32 index = 0; index < reported_count(engine); index++) {
+        const WindowParts *window = reported_window(engine, index);
         RankedWindow ranked = {row_table_cost(&window->totals.rows), head_of(window->window.name),
                                window};
         if (window->window.is_selected && (ranked.cost.count || !engine->selection.filters))
@@ -97,14 +97,17 @@ static void add_run_totals(const Engine *engine, Report *report)
     CoverageSum sum = {engine, engine->self.finished};
     thread_table_visit(&engine->threads.table, add_live_coverage, &sum);
 
-    report->has_gc = report->is_complete && pauses->gc_count && pauses->gc_total_ns < OVERFLOWED;
+    gboolean is_whole = report->is_complete && !has_ragged_end(engine);
+    report->has_gc = is_whole && pauses->gc_count && pauses->gc_total_ns < OVERFLOWED;
     report->gc_count = pauses->gc_count;
     report->gc_total_ns = pauses->gc_total_ns;
     report->gc_sync_ns = pauses->sync_total_ns;
     report->has_allocated =
-        report->is_complete && pauses->has_allocated && pauses->allocated_bytes < OVERFLOWED;
+        is_whole && pauses->has_allocated && pauses->allocated_bytes < OVERFLOWED;
     report->allocated_bytes = pauses->allocated_bytes;
-    report->has_cpu = report->is_complete && engine->slices.count &&
+    report->has_cpu = is_whole &&
+                      (engine->slices.count ||
+                       (engine->options.is_by_interval && engine->threads.stream_limit)) &&
                       sum.coverage.cpu_ns < OVERFLOWED &&
                       sum.coverage.covered_ns <= sum.coverage.cpu_ns;
     report->cpu_ns = sum.coverage.cpu_ns;
@@ -138,6 +141,7 @@ Report *engine_snapshot(const Engine *engine)
         functions_describe_stacks(&engine->functions, engine->stacks, report);
     add_warnings(engine, report);
     functions_warn(&engine->functions, engine->options.expects_profile, report);
-    add_hints(engine, report);
+    if (!engine->options.is_by_interval) /* they are about the whole log */
+        add_hints(engine, report);
     return report;
 }

@@ -43,8 +43,8 @@ static char *list_windows(const Engine *engine,
 {
     List list = {0};
     *total = 0;
-    for (guint32 id = 0; id < engine->windows.count; id++) {
-        const WindowParts *window = window_at(engine, id);
+    for (guint32 index = 0; index < reported_count(engine); index++) {
+        const WindowParts *window = reported_window(engine, index);
         *total += amount(engine, window);
         if (amount(engine, window))
             list_add(&list, list.count < MAX_NAMED_WINDOWS ? window->window.name : "",
@@ -147,6 +147,10 @@ static void warn_of_losses(const Engine *engine, Report *report)
                     "events are missing: a thread turned up out of turn %" PRIu64
                     " times, and its open windows were left out",
                     engine->threads.unexplained_gaps);
+    if (has_ragged_end(engine))
+        report_warn(report, "stopped",
+                    "reading was stopped before every capability had written its events; samples "
+                    "that depend on those are left out");
     if (log->runs > 1)
         report_warn(report, "several_runs",
                     "the file joins the logs of %u runs, which are added up", log->runs);
@@ -263,6 +267,12 @@ void add_warnings(const Engine *engine, Report *report)
 {
     warn_of_losses(engine, report);
     warn_of_pairing(engine, report);
+    if (engine->options.is_by_interval)
+        return;
+    if (engine->cut_off_count)
+        report_warn(report, "still_open",
+                    "%" PRIu64 " still open when reading was stopped, left out",
+                    engine->cut_off_count);
     if (!engine->windows.count) {
         warn_of_no_windows(engine, report);
         return;

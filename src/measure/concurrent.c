@@ -248,3 +248,9 @@ void concurrent_release(Concurrent *all, StartConcurrent *start)
     pool_give(pool, start->readings, start->capacity * sizeof(BystanderReading));
     POOL_FREE(pool, start->set_aside);
 }
+
+void concurrent_restart_window(const Concurrent *all, WindowConcurrent *window)
+{
+    if (window->rows)
+        row_table_restart(window->rows, all->policy);
+}

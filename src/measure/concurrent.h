@@ -58,3 +58,4 @@ void concurrent_open(Concurrent *all, const ThreadConcurrent *thread, WindowConc
 /* Gives each thread that ran since the START a sample. */
 void concurrent_close(Concurrent *all, StartConcurrent *start, guint64 now_ns);
 void concurrent_release(Concurrent *all, StartConcurrent *start);
+void concurrent_restart_window(const Concurrent *all, WindowConcurrent *window);

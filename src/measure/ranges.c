@@ -281,3 +281,16 @@ gboolean ranges_read_heap(Ranges *ranges, guint stream, guint64 bytes)
     end_epoch(ranges);
     return TRUE;
 }
+
+void ranges_restart(Ranges *ranges)
+{
+    while (ranges->awaited_count)
+        live_row_unref(ranges->awaited[--ranges->awaited_count].row, ranges->window_policy);
+}
+
+void ranges_restart_window(WindowRange *window)
+{
+    window->has_wrong_high = TRUE;
+    window->low_bytes = 0;
+    window->covered = (Stretch){0};
+}

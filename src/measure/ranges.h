@@ -127,6 +127,11 @@ static inline void ranges_count(RangeParts parts)
 gint64 ranges_close(Ranges *ranges, const ThreadRange *thread, const OpenStart *start,
                     RangeParts parts, WindowTotals *totals, LiveRow *row);
 
+/* The samples so far are being taken out, so none awaits its upper bound any more. */
+void ranges_restart(Ranges *ranges);
+/* Later samples may have begun before this, so their joint range has no upper bound. */
+void ranges_restart_window(WindowRange *window);
+
 static inline gboolean range_is_tight(guint64 low_bytes, guint64 high_bytes)
 {
     return low_bytes > 0 && high_bytes <= low_bytes + low_bytes / 4;

@@ -109,3 +109,14 @@ void self_restart(Self *self)
 {
     self->finished = (Coverage){0};
 }
+
+void self_end_interval(const Self *self, ThreadSelf *thread, OpenStart *newest)
+{
+    if (thread->claim_count)
+        sweep(self, thread, newest);
+    for (guint32 i = 0; i < thread->claim_count; i++) {
+        WindowSelf *window = g_steal_pointer(&thread->claims[i].window);
+        if (window)
+            window->is_contested = TRUE;
+    }
+}

@@ -25,6 +25,7 @@ typedef struct {
 
 typedef struct {
     guint64 total_ns;
+    gboolean is_contested; /* a START that is open at the interval's end may yet take a part */
 } WindowSelf;
 
 /* Of some threads: their CPU time, and the part of it that is in samples. */
@@ -64,3 +65,11 @@ void self_add_coverage(Coverage *coverage, const ThreadSelf *thread, guint64 cpu
 void self_finish_thread(Self *self, ThreadSelf *thread, guint64 cpu_ns);
 /* Forgets the threads that have finished. */
 void self_restart(Self *self);
+
+/* Before an interval's report: later samples leave its totals alone. `newest` may be NULL. */
+void self_end_interval(const Self *self, ThreadSelf *thread, OpenStart *newest);
+
+static inline void self_restart_window(WindowSelf *window)
+{
+    *window = (WindowSelf){0};
+}

@@ -34,7 +34,7 @@ G_GNUC_NO_INLINE void slowest_insert(WindowSlowest *slowest, Pool *pool, const C
                                      guint64 length_ns)
 {
     if (!slowest->samples)
-        slowest->samples = pool_keep(pool, SLOWEST_COUNT * sizeof(Slow));
+        slowest->samples = pool_take_zeroed(pool, SLOWEST_COUNT * sizeof(Slow));
     Slow *samples = slowest->samples;
     guint place = MIN(slowest->count, SLOWEST_COUNT - 1);
     label_unref(samples[place].label, pool);
@@ -55,6 +55,16 @@ G_GNUC_NO_INLINE void slowest_insert(WindowSlowest *slowest, Pool *pool, const C
                .has_tid = (guint8)sample->thread->has_tid};
     if (slowest->count == SLOWEST_COUNT)
         slowest->floor_ns = samples[SLOWEST_COUNT - 1].length_ns + 1;
+}
+
+void slowest_restart(WindowSlowest *slowest, Pool *pool)
+{
+    for (guint i = 0; i < slowest->count; i++) {
+        label_unref(slowest->samples[i].label, pool);
+        POOL_FREE(pool, slowest->samples[i].details);
+    }
+    pool_give(pool, slowest->samples, SLOWEST_COUNT * sizeof(Slow));
+    *slowest = (WindowSlowest){0};
 }
 
 void slowest_describe(const WindowSlowest *slowest, guint shown_metrics, Report *report,

@@ -23,6 +23,8 @@ static inline void slowest_add(WindowSlowest *slowest, Pool *pool, const ClosedS
         slowest_insert(slowest, pool, sample, sample->values[metric]);
 }
 
+void slowest_restart(WindowSlowest *slowest, Pool *pool);
+
 /* After the window's breakdown. shown_metrics has a bit for each metric that may be given. */
 void slowest_describe(const WindowSlowest *slowest, guint shown_metrics, Report *report,
                       WindowReport *window);

@@ -58,6 +58,17 @@ void totals_add(WindowTotals *totals, Row *row, Pool *pool, const ClosedSample *
         wait_clocks_add(&totals->waits, sample->waits);
 }
 
+void totals_restart(WindowTotals *totals, const RowPolicy *policy)
+{
+    distribution_clear(&totals->never_waited, policy->pool);
+    for (guint tally = 0; tally < METRIC_ALLOC; tally++)
+        distribution_clear(&totals->times[tally], policy->pool);
+    for (guint tally = METRIC_ALLOC; totals->more && tally < TALLY_COUNT; tally++)
+        distribution_clear(&totals->more[tally - METRIC_ALLOC], policy->pool);
+    row_table_restart(&totals->rows, policy);
+    totals->waits = (WaitClocks){0};
+}
+
 Shape totals_shape(const WindowTotals *totals, Metric metric, const Figure *figure)
 {
     if (metric < METRIC_ALLOC)

@@ -36,6 +36,8 @@ void totals_release_row(OwnTotals *own, const RowPolicy *policy);
 
 void totals_add(WindowTotals *totals, Row *row, Pool *pool, const ClosedSample *sample);
 void totals_add_value(WindowTotals *totals, Row *row, Pool *pool, guint tally, guint64 value);
+/* Takes all samples out. */
+void totals_restart(WindowTotals *totals, const RowPolicy *policy);
 
 /* The samples behind the window's figure for a metric. */
 Shape totals_shape(const WindowTotals *totals, Metric metric, const Figure *figure);

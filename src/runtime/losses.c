@@ -20,6 +20,7 @@ void losses_note(Losses *losses, const Event *event)
         losses->is_lossy = losses->has_missed_events = FALSE;
     } else if (event->kind == EVENT_LOSSY) {
         losses->is_lossy = TRUE;
+        losses->lossy_since_ns = event->time_ns;
         losses->known_capabilities = (guint)event->value;
         losses->has_missed_events |= event->value == 0;
     } else if (event->stream != PROCESS_STREAM) {

@@ -8,6 +8,7 @@ typedef struct {
     gboolean has_missed_events; /* so the oldest open START may not be the oldest */
     guint known_capabilities;   /* in a lossy log, others may exist and never be heard from */
     guint lost_count;
+    guint64 lossy_since_ns;
     guint64 all_changes;
     guint32 changes[MAX_STREAMS]; /* times that its events went missing or came back */
     guint8 is_lost[MAX_STREAMS];

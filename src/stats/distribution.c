@@ -25,7 +25,7 @@ static inline void add_to_histogram(Sums **pages, Pool *pool, guint64 value)
     guint bucket = bucket_of(value);
     Sums **page = &pages[bucket / BUCKETS_PER_PAGE];
     if (G_UNLIKELY(!*page))
-        *page = pool_keep(pool, BUCKETS_PER_PAGE * sizeof(Sums));
+        *page = pool_grow(pool, NULL, 0, BUCKETS_PER_PAGE * sizeof(Sums));
     sums_add(&(*page)[bucket % BUCKETS_PER_PAGE], value);
 }
 
@@ -44,7 +44,7 @@ static void empty_chunks(Distribution *distribution, Pool *pool)
 G_GNUC_NO_INLINE void distribution_add_slowly(Distribution *distribution, Pool *pool, guint64 value)
 {
     if (!distribution->pages && (value > G_MAXUINT32 || distribution->chunk_count == MAX_CHUNKS))
-        distribution->pages = pool_keep(pool, PAGE_COUNT * sizeof(Sums *));
+        distribution->pages = pool_grow(pool, NULL, 0, PAGE_COUNT * sizeof(Sums *));
     if (value > G_MAXUINT32) {
         add_to_histogram(distribution->pages, pool, value);
         return;
@@ -57,6 +57,19 @@ G_GNUC_NO_INLINE void distribution_add_slowly(Distribution *distribution, Pool *
     distribution->chunk_count++;
     distribution->room = VALUES_PER_CHUNK - 1;
     chunk->values[distribution->room] = (guint32)value;
+}
+
+void distribution_clear(Distribution *distribution, Pool *pool)
+{
+    while (distribution->newest) {
+        Chunk *chunk = distribution->newest;
+        distribution->newest = chunk->older;
+        POOL_FREE(pool, chunk);
+    }
+    for (guint page = 0; distribution->pages && page < PAGE_COUNT; page++)
+        pool_give(pool, distribution->pages[page], BUCKETS_PER_PAGE * sizeof(Sums));
+    pool_give(pool, distribution->pages, PAGE_COUNT * sizeof(Sums *));
+    *distribution = (Distribution){0};
 }
 
 /* Shell sort: there are at most a few thousand, and qsort() takes several times as long. */

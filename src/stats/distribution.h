@@ -33,6 +33,9 @@ static inline void distribution_add(Distribution *distribution, Pool *pool, guin
         distribution_add_slowly(distribution, pool, value);
 }
 
+/* Gives its memory back, and leaves it empty. */
+void distribution_clear(Distribution *distribution, Pool *pool);
+
 /* The samples of a metric may lie in two distributions; the second may be NULL. */
 typedef struct {
     const Distribution *parts[2];

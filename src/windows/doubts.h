@@ -68,11 +68,21 @@ static inline gboolean doubts_allow_only_counts(const WindowDoubts *window)
            (window->has_lost_end && (window->recurses || !window->has_clear_sample));
 }
 
-/* However guessed ENDs are shared out, they add up to the same total if none is left over. */
-static inline Knowledge doubts_limit_on_wall(const WindowDoubts *window, const WindowStarts *starts)
+/* However guessed ENDs are shared out, they add up to the same total if none is left over.
+ * has_all_samples: none is still to come, or was in another interval. */
+static inline Knowledge doubts_limit_on_wall(const WindowDoubts *window, const WindowStarts *starts,
+                                             gboolean has_all_samples)
 {
     if (!window->has_guesses)
         return KNOWS_SHAPE;
-    return starts->unclosed || starts->unopened || window->has_guess_filtered_out ? KNOWS_COUNT
-                                                                                  : KNOWS_TOTAL;
+    return !has_all_samples || starts->unclosed || starts->unopened ||
+                   window->has_guess_filtered_out
+               ? KNOWS_COUNT
+               : KNOWS_TOTAL;
+}
+
+/* Forgets what was true only of the samples so far. */
+static inline void doubts_restart(WindowDoubts *window)
+{
+    window->has_lost_end = window->has_guesses = window->has_guess_filtered_out = FALSE;
 }

@@ -112,6 +112,17 @@ void pairing_remove(Pairing *pairing, OpenStart *start, gboolean is_closed);
 /* Counts a marker whose writer cannot be told. `window` is NULL for a span's END. */
 void pairing_reject(Pairing *pairing, WindowStarts *window, const Event *marker);
 
+/* These forget the markers so far that gave no sample. */
+static inline void pairing_restart(Pairing *pairing)
+{
+    pairing->unopened_spans = 0;
+}
+
+static inline void pairing_restart_window(WindowStarts *window)
+{
+    window->unclosed = window->unopened = 0;
+}
+
 /* When a thread finishes, each of its STARTs is removed or, if it can be, made an orphan, from the
  * oldest on. Then each of its OwnStarts is detached. */
 gboolean pairing_can_be_orphan(const OpenStart *start);

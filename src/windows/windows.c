@@ -12,3 +12,16 @@ void windows_add(Windows *windows, Pool *pool, Window *window, const Name *name,
     POOL_MAKE_ROOM(pool, windows->all, windows->count, windows->capacity);
     windows->all[windows->count++] = window;
 }
+
+G_GNUC_NO_INLINE void windows_list_news(Windows *windows, Pool *pool, Window *window)
+{
+    POOL_MAKE_ROOM(pool, windows->with_news, windows->news_count, windows->news_capacity);
+    windows->with_news[windows->news_count++] = window;
+    window->is_quiet = FALSE;
+}
+
+void windows_restart(Windows *windows)
+{
+    while (windows->news_count)
+        window_await_news(windows->with_news[--windows->news_count]);
+}
