@@ -33,7 +33,7 @@ static void check_random_samples(GRand *random)
     }
     Figure figure = {0};
     moments_describe(&moments, &figure);
-    shape_describe((Shape){{&parts[0], &parts[1]}}, &figure);
+    shape_describe((Shape){.parts = {&parts[0], &parts[1]}}, &figure);
     pool_clear(&pool);
 
     qsort(values, count, sizeof *values, rising);
