@@ -120,7 +120,10 @@ void write_detailed(const Report *report, const RenderOptions *options)
     g_autofree char *remark = describe_log(report);
     fprintf(options->out, "%s   %s\n", log_name, remark);
 
-    const char *advice = NULL;
+    g_autofree char *filtering = describe_filtering(report->filters);
+    if (filtering)
+        fprintf(options->out, "%s\n", filtering);
+
     for (gsize i = 0; i < report->window_count; i++) {
         WindowReport window;
         report_get_window(report, i, &window);
@@ -132,9 +135,9 @@ void write_detailed(const Report *report, const RenderOptions *options)
             write_functions_text(window.functions, options);
         if (window.concurrent)
             write_tables(report, others_title, window.concurrent, NULL, options);
-        advice = advice ? advice : allocation_advice(&window);
     }
     write_tables(report, "Whole run", report->threads, NULL, options);
+    const char *advice = allocation_advice(report);
     if (advice)
         fprintf(options->out, "\n%s\n", advice);
 }

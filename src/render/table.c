@@ -4,12 +4,16 @@
 #include <string.h>
 
 #define MIN_NAME_COLUMNS 12
+#define MIN_SHORTENED_COLUMNS 3
 
 static void clear_cell(gpointer data)
 {
     Cell *cell = data;
     g_free(cell->text);
     g_free(cell->link);
+    g_free(cell->branch);
+    g_free(cell->anchor);
+    g_free(cell->breakdown);
 }
 
 Table *table_new(const char *columns)
@@ -35,21 +39,21 @@ Cell *table_add(Table *table, const char *format, ...)
     return &g_array_index(table->cells, Cell, table->cells->len - 1);
 }
 
-static guint column_count(const Table *table)
+guint table_column_count(const Table *table)
 {
     return (guint)table->alignments->len;
 }
 
 void table_end_row(Table *table)
 {
-    while (table->cells->len % column_count(table))
+    while (table->cells->len % table_column_count(table))
         table_add(table, "%s", "");
 }
 
 guint table_row_count(const Table *table)
 {
-    g_assert(column_count(table) > 0);
-    return table->cells->len / column_count(table) - 1;
+    g_assert(table_column_count(table) > 0);
+    return table->cells->len / table_column_count(table) - 1;
 }
 
 void table_free(Table *table)
@@ -59,23 +63,28 @@ void table_free(Table *table)
     g_free(table);
 }
 
-/* Row 0 holds the headings. */
-static const Cell *cell_at(const Table *table, guint row, guint column)
+const Cell *table_cell(const Table *table, guint row, guint column)
 {
-    return &g_array_index(table->cells, Cell, row * column_count(table) + column);
+    return &g_array_index(table->cells, Cell, row * table_column_count(table) + column);
 }
 
-/* 0 for a column that is left out. */
-static guint *measure_columns(const Table *table)
+static guint fixed_columns(const Cell *cell)
 {
-    guint *widths = g_new0(guint, column_count(table));
-    for (guint column = 0; column < column_count(table); column++) {
+    return (cell->branch ? text_columns(cell->branch) : 0) +
+           (cell->note ? text_columns(cell->note) : 0);
+}
+
+guint *table_measure(const Table *table)
+{
+    guint *widths = g_new0(guint, table_column_count(table));
+    for (guint column = 0; column < table_column_count(table); column++) {
         gboolean is_used = FALSE;
         for (guint row = 0; row <= table_row_count(table); row++) {
-            const Cell *cell = cell_at(table, row, column);
+            const Cell *cell = table_cell(table, row, column);
             is_used |= row > 0 && *cell->text;
             if (!cell->spans)
-                widths[column] = MAX(widths[column], text_columns(cell->text));
+                widths[column] =
+                    MAX(widths[column], fixed_columns(cell) + text_columns(cell->text));
         }
         widths[column] *= (guint)is_used;
     }
@@ -86,17 +95,21 @@ static void write_row(const Table *table, guint row, const guint *widths, guint 
                       const RenderOptions *options)
 {
     int pending_spaces = (int)indent; /* negative after a cell that ran over */
-    for (guint column = 0; column < column_count(table); column++) {
-        const Cell *cell = cell_at(table, row, column);
+    for (guint column = 0; column < table_column_count(table); column++) {
+        const Cell *cell = table_cell(table, row, column);
         if (!widths[column])
             continue;
-        g_autofree char *text = shorten(cell->text, cell->spans ? G_MAXUINT : widths[column]);
-        int padding = (int)widths[column] - (int)text_columns(text);
+        int room = (int)widths[column] - (int)fixed_columns(cell);
+        g_autofree char *text =
+            shorten(cell->text, cell->spans ? G_MAXUINT : (guint)MAX(room, MIN_SHORTENED_COLUMNS));
+        int padding = room - (int)text_columns(text);
         int before = table->alignments->str[column] == 'r' ? MAX(padding, 0) : 0;
         pending_spaces += before;
         if (*text) {
             fprintf(options->out, "%*s", MAX(pending_spaces, 0), "");
+            write_styled(options, STYLE_DIM, cell->branch ? cell->branch : "");
             write_styled(options, cell->style, text);
+            write_styled(options, STYLE_DIM, cell->note ? cell->note : "");
             pending_spaces = 0;
         }
         pending_spaces += padding - before + (int)gap;
@@ -109,9 +122,9 @@ void table_write_text(const Table *table, const RenderOptions *options, guint in
     enum {
         GAP = 2
     };
-    g_autofree guint *widths = measure_columns(table);
+    g_autofree guint *widths = table_measure(table);
     int excess = (int)indent - GAP - REPORT_COLUMNS;
-    for (guint column = 0; column < column_count(table); column++)
+    for (guint column = 0; column < table_column_count(table); column++)
         excess += widths[column] ? (int)widths[column] + GAP : 0;
     const char *names = strchr(table->alignments->str, 'n');
     guint *name_width = names ? &widths[names - table->alignments->str] : NULL;
@@ -123,10 +136,10 @@ void table_write_text(const Table *table, const RenderOptions *options, guint in
 
 void table_write_ruled(const Table *table, const RenderOptions *options)
 {
-    g_autofree guint *widths = measure_columns(table);
+    g_autofree guint *widths = table_measure(table);
     write_row(table, 0, widths, 0, 1, options);
     const char *gap = "";
-    for (guint column = 0; column < column_count(table); column++) {
+    for (guint column = 0; column < table_column_count(table); column++) {
         g_autofree char *rule = g_strnfill(widths[column], '-');
         if (*rule) {
             fprintf(options->out, "%s%s", gap, rule);
@@ -151,10 +164,10 @@ char *escape_markdown(const char *visible)
 
 void table_write_markdown(const Table *table, FILE *out)
 {
-    g_autofree guint *widths = measure_columns(table);
+    g_autofree guint *widths = table_measure(table);
     for (guint row = 0; row <= table_row_count(table); row++) {
-        for (guint column = 0; column < column_count(table); column++) {
-            const Cell *cell = cell_at(table, row, column);
+        for (guint column = 0; column < table_column_count(table); column++) {
+            const Cell *cell = table_cell(table, row, column);
             gboolean is_name = row > 0 && table->alignments->str[column] == 'n';
             g_autofree char *escaped = is_name ? escape_markdown(cell->text) : NULL;
             g_autoptr(GString) text = g_string_new(is_name ? escaped : cell->text);
@@ -163,49 +176,10 @@ void table_write_markdown(const Table *table, FILE *out)
                 fprintf(out, cell->style == STYLE_BAD ? "| **%s** " : "| %s ", text->str);
         }
         fputs("|\n", out);
-        for (guint column = 0; row == 0 && column < column_count(table); column++)
+        for (guint column = 0; row == 0 && column < table_column_count(table); column++)
             if (widths[column])
                 fputs(table->alignments->str[column] == 'r' ? "|--:" : "|:--", out);
         if (row == 0)
             fputs("|\n", out);
     }
-}
-
-/* Returns how many columns the cell covers. */
-static guint write_html_cell(const Table *table, guint row, guint column, const guint *widths,
-                             FILE *out)
-{
-    const Cell *cell = cell_at(table, row, column);
-    g_autofree char *text = g_markup_escape_text(cell->text, -1);
-    guint end = column + 1;
-    guint shown = 1;
-    for (; cell->spans && end < column_count(table) && !*cell_at(table, row, end)->text; end++)
-        shown += widths[end] > 0;
-
-    fprintf(out, "<%s class=\"%c%s\"", row ? "td" : "th",
-            shown > 1 ? 'l' : table->alignments->str[column],
-            cell->style == STYLE_WARNING ? " warning" : "");
-    if (shown > 1)
-        fprintf(out, " colspan=\"%u\"", shown);
-    if (!isnan(cell->sort_key))
-        fprintf(out, " data-key=\"%.15g\"", cell->sort_key);
-    if (cell->link)
-        fprintf(out, "><a href=\"#%s\">%s</a>", cell->link, text);
-    else
-        fprintf(out, ">%s", text);
-    fputs(row ? "</td>" : "</th>", out);
-    return end - column;
-}
-
-void table_write_html(const Table *table, FILE *out)
-{
-    g_autofree guint *widths = measure_columns(table);
-    fputs("<div class=\"table\"><table><thead>", out);
-    for (guint row = 0; row <= table_row_count(table); row++) {
-        fputs("<tr>", out);
-        for (guint column = 0; column < column_count(table);)
-            column += widths[column] ? write_html_cell(table, row, column, widths, out) : 1;
-        fputs(row ? "</tr>\n" : "</tr></thead><tbody>\n", out);
-    }
-    fputs("</tbody></table></div>\n", out);
 }

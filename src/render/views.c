@@ -4,6 +4,8 @@
 
 #define MIN_SHOWN_SHARE 0.005
 #define MAX_THREAD_COLUMNS 40
+/* Outliers mislead once they raise the avg by this factor. */
+#define MISLEADING_FACTOR 1.25
 
 static const Metric shown_order[] = {METRIC_CPU, METRIC_ALLOC, METRIC_WALL};
 
@@ -47,22 +49,47 @@ char *describe_log(const Report *report)
     return g_string_free(text, FALSE);
 }
 
-char *describe_window(const Report *report, const WindowReport *window)
+char *describe_filtering(const Filters *filters)
 {
-    GString *text = g_string_new(plural_text(window->count, "sample").text);
+    g_autofree char *options = describe_filters(filters);
+    g_autofree char *visible = options ? visible_text(options) : NULL;
+    return visible ? g_strconcat("Filtered by ", visible, NULL) : NULL;
+}
+
+const char *describe_limits(const Report *report)
+{
+    if (report->is_timed)
+        return NULL;
+    return "A patched GHC's log has no timestamps, so there is no wall time, and no waits.";
+}
+
+char *describe_threads(const Report *report, const WindowReport *window)
+{
     RowReport row = {0};
     guint64 thread_count = 0;
     for (gsize i = 0; i < rows_count(window->threads); i++) {
         rows_get(window->threads, i, &row);
         thread_count += row.thread_count;
     }
-    g_autofree char *thread = rows_count(window->threads) == 1 ? visible_thread(&row.thread) : NULL;
+    gsize row_count = rows_count(window->threads);
+    g_autofree char *thread = row_count == 1 ? visible_thread(&row.thread) : NULL;
     g_autofree char *short_thread = thread ? shorten(thread, MAX_THREAD_COLUMNS) : NULL;
     if (thread)
-        g_string_append_printf(text, " on %s %s", report->is_by_label ? "label" : "thread",
-                               short_thread);
-    else if (thread_count && !report->is_by_label)
-        g_string_append_printf(text, " on %s", plural_text(thread_count, "thread").text);
+        return g_strdup_printf("on %s %s", report->is_by_label ? "label" : "thread", short_thread);
+    if (report->is_by_label && row_count > 1)
+        return g_strdup_printf("on %s%s labels", row.is_folded ? "over " : "",
+                               count_text(row_count - (row.is_folded != 0)).text);
+    if (report->is_by_label || !thread_count)
+        return NULL;
+    return g_strdup_printf("on %s", plural_text(thread_count, "thread").text);
+}
+
+char *describe_window(const Report *report, const WindowReport *window)
+{
+    GString *text = g_string_new(plural_text(window->count, "sample").text);
+    g_autofree char *threads = describe_threads(report, window);
+    if (threads)
+        g_string_append_printf(text, " %s", threads);
 
     guint64 own_count = window->figures[METRIC_CPU].count;
     if (report->has_threads && report->is_timed && own_count < window->count)
@@ -118,38 +145,97 @@ char *describe_breakdown(const Breakdown *breakdown)
     return describe_causes(breakdown, CAUSE_COUNT, TRUE);
 }
 
-char *describe_omitted(const Report *report, gsize listed, gsize shown)
+const char *cause_phrase(Cause cause)
 {
-    gsize count = report->window_count + report->omitted_window_count;
-    if (shown == count)
-        return NULL;
-    g_autofree char *unlisted =
-        listed < count ? g_strdup_printf("%s are not listed. ",
-                                         plural_text(count - listed, "cheaper window").text)
-                       : g_strdup("");
-    return g_strdup_printf("%sDetails follow for the %zu costliest; --window picks others.",
-                           unlisted, shown);
+    static const char *const phrases[CAUSE_COUNT] = {
+        [CAUSE_EVENTLOG] = "is held up while the runtime writes this log",
+        [CAUSE_GC] = "waits for the garbage collector",
+        [CAUSE_GC_SYNC] = "waits for other threads to stop for a collection",
+        [CAUSE_RUNNABLE] = "is ready, but waits for its turn to run",
+        [CAUSE_FOREIGN] = "is in a safe foreign call",
+        [CAUSE_SLEEP] = "sleeps",
+        [CAUSE_IO] = "waits for a socket or a pipe",
+        [CAUSE_MVAR] = "waits for a lock or another thread",
+        [CAUSE_STM] = "waits for a TVar to change",
+        [CAUSE_BLACKHOLE] = "waits for a thunk that another thread evaluates",
+        [CAUSE_OTHER] = "waits for something that the log does not tell",
+        [CAUSE_RUNNING] = "runs Haskell code"};
+    return phrases[cause];
 }
 
-const char *foreign_remark(const Report *report, const WindowReport *window)
+static gboolean holds_for_any(const Report *report, gboolean (*test)(const WindowReport *))
 {
-    const Breakdown *breakdown = &window->breakdown;
-    if (report->has_call_waits ||
-        (double)breakdown->ns[CAUSE_FOREIGN] <= MIN_SHOWN_SHARE * breakdown_total_ns(breakdown))
+    for (gsize i = 0; i < report->window_count; i++) {
+        WindowReport window;
+        report_get_window(report, i, &window);
+        if (test(&window))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean has_foreign_calls(const WindowReport *window)
+{
+    return (double)window->breakdown.ns[CAUSE_FOREIGN] >
+           MIN_SHOWN_SHARE * breakdown_total_ns(&window->breakdown);
+}
+
+const char *foreign_remark(const Report *report)
+{
+    if (report->has_call_waits || !holds_for_any(report, has_foreign_calls))
         return NULL;
     return "\"foreign\" includes the wait for a capability after each call; the probe splits that "
            "off.";
 }
 
-const char *allocation_advice(const WindowReport *window)
+static gboolean lacks_exact_bytes(const WindowReport *window)
 {
     const Figure *alloc = &window->figures[METRIC_ALLOC];
-    if (!window->count || (alloc->knows && !alloc->is_range))
+    return window->count && (!alloc->knows || alloc->is_range);
+}
+
+const char *allocation_advice(const Report *report)
+{
+    if (!holds_for_any(report, lacks_exact_bytes))
         return NULL;
     return "For exact bytes, mark windows with withWindow: run \"evstats instrument DIR\".";
 }
 
-static Cell *add_amount(Table *table, const Figure *figure, Knowledge needed, double value)
+gboolean is_telling(const Figure *figure)
+{
+    return figure->knows >= KNOWS_TOTAL || (figure->knows && figure->is_range && figure->low > 0);
+}
+
+gboolean is_misled(const Figure *figure)
+{
+    return figure->knows == KNOWS_SHAPE && figure->outliers.count &&
+           figure->avg > MISLEADING_FACTOR * figure->outliers.avg_without;
+}
+
+static const Figure *figure_in_order(const Figure *figures, guint place)
+{
+    return &figures[place < G_N_ELEMENTS(shown_order) ? shown_order[place] : place];
+}
+
+GPtrArray *describe_outliers(const WindowReport *window)
+{
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < METRIC_COUNT; i++) {
+        const Figure *figure = figure_in_order(window->figures, i);
+        const char *mark = figure->is_range ? "~" : "";
+        if (is_misled(figure))
+            g_ptr_array_add(
+                lines,
+                g_strdup_printf("! %s avg is %s%s, but %s%s without %s above %s%s", figure->metric,
+                                mark, amount_text(figure->avg, figure->unit).text, mark,
+                                amount_text(figure->outliers.avg_without, figure->unit).text,
+                                plural_text(figure->outliers.count, "outlier").text, mark,
+                                amount_text((double)figure->outliers.fence, figure->unit).text));
+    }
+    return lines;
+}
+
+Cell *add_amount(Table *table, const Figure *figure, Knowledge needed, double value)
 {
     if (figure->knows < needed)
         return table_add(table, "%s", "");
@@ -159,79 +245,90 @@ static Cell *add_amount(Table *table, const Figure *figure, Knowledge needed, do
     return cell;
 }
 
-static void add_count(Table *table, guint64 count)
+Cell *add_count(Table *table, guint64 count)
 {
-    table_add(table, "%s", count_text(count).text)->sort_key = (double)count;
+    Cell *cell = table_add(table, "%s", count_text(count).text);
+    cell->sort_key = (double)count;
+    return cell;
 }
 
-static void add_noisy(Table *table, const Figure *figure)
+void add_causes(Table *table, const Breakdown *breakdown, guint max_count)
 {
-    if (figure->knows >= KNOWS_SPREAD && figure->is_noisy)
-        table_add(table, "! noisy")->style = STYLE_WARNING;
-    table_end_row(table);
+    g_autofree char *causes = describe_causes(breakdown, max_count, TRUE);
+    Cell *cell = table_add(table, "%s", causes);
+    if (!*causes)
+        return;
+    cell->sort_key = 1 - (double)breakdown->ns[CAUSE_RUNNING] / breakdown_total_ns(breakdown);
+    cell->breakdown = g_memdup2(breakdown, sizeof *breakdown);
 }
 
-/* Avg, min, max and stddev. */
-static void add_spread(Table *table, const Figure *figure)
+void add_statistics_cells(Table *table, const Figure *figure)
 {
+    add_count(table, figure->count);
+    if (figure->knows < KNOWS_TOTAL && is_telling(figure))
+        table_add(table, "%s in total", range_text(figure).text)->spans = TRUE;
+    else
+        add_amount(table, figure, KNOWS_TOTAL, (double)figure->total);
     add_amount(table, figure, KNOWS_TOTAL, figure->avg);
     add_amount(table, figure, KNOWS_SPREAD, (double)figure->min);
     add_amount(table, figure, KNOWS_SPREAD, (double)figure->max);
     add_amount(table, figure, KNOWS_SPREAD, figure->stddev);
 }
 
-Table *overview_table(const Report *report, gsize listed, gsize shown)
+static char *name_row(const Report *report, const RowReport *row)
 {
-    Table *table = table_new("n:window|r:count|r:cpu total|r:self|r:cpu avg|r:alloc avg|r:wall avg|"
-                             "r:wall p99|l:mostly");
-    for (gsize i = 0; i < listed; i++) {
-        WindowReport window;
-        report_get_window(report, i, &window);
-        const Figure *cpu = &window.figures[METRIC_CPU];
-        const Figure *alloc = &window.figures[METRIC_ALLOC];
-        const Figure *wall = &window.figures[METRIC_WALL];
-        g_autofree char *name = visible_name(window.name);
-        g_autofree char *cause = describe_causes(&window.breakdown, 1, TRUE);
-        table_add(table, "%s", name)->link = i < shown ? g_strdup_printf("window-%zu", i) : NULL;
-        add_count(table, window.count);
-        add_amount(table, cpu, KNOWS_TOTAL, (double)cpu->total);
-        add_amount(table, cpu, KNOWS_TOTAL, (double)window.self_ns);
-        add_amount(table, cpu, KNOWS_TOTAL, cpu->avg);
-        add_amount(table, alloc, KNOWS_TOTAL, alloc->avg);
-        add_amount(table, wall, KNOWS_TOTAL, wall->avg);
-        add_amount(table, wall, KNOWS_SHAPE, (double)wall->p99);
-        table_add(table, "%s", cause);
-    }
-    return table;
+    if (row->is_folded && report->is_by_label)
+        return g_strdup("(others)");
+    if (row->is_folded)
+        return g_strdup_printf("(%s more)", count_text(row->thread_count).text);
+    g_autofree char *thread = visible_thread(&row->thread);
+    if (row->thread.has_tid && !row->thread.label)
+        return g_strconcat("thread ", thread, NULL);
+    return thread ? g_steal_pointer(&thread) : g_strdup("(no label)");
 }
 
-static void add_figure_row(Table *table, const Figure *figure)
+/* Threads cannot differ in a figure of which all samples read the same. */
+static gboolean has_spread(const Figure *figure)
 {
-    if (!figure->knows)
-        return;
-    table_add(table, "%s", figure->metric);
-    if (figure->knows < KNOWS_TOTAL) {
-        gboolean is_bounded = figure->is_range && (figure->low || figure->high != UNBOUNDED);
-        table_add(table, is_bounded ? "%s in total" : "%s",
-                  is_bounded ? range_text(figure).text : "unknown")
-            ->spans = TRUE;
+    return figure->knows < KNOWS_SPREAD ||
+           !g_str_equal(amount_text((double)figure->min, figure->unit).text,
+                        amount_text((double)figure->max, figure->unit).text);
+}
+
+static void add_thread_rows(Table *table, const Report *report, const Rows *rows, Metric metric)
+{
+    for (gsize i = 0; i < rows_count(rows); i++) {
+        RowReport row;
+        rows_get(rows, i, &row);
+        if (!is_telling(&row.figures[metric]))
+            continue;
+        g_autofree char *name = name_row(report, &row);
+        guint first_cell = table->cells->len;
+        table_add(table, "%s", name)->branch = g_strdup("  ");
+        add_statistics_cells(table, &row.figures[metric]);
         table_end_row(table);
-        return;
+        for (guint cell = first_cell; cell < table->cells->len; cell++)
+            g_array_index(table->cells, Cell, cell).style = STYLE_DIM;
     }
-    add_amount(table, figure, KNOWS_TOTAL, (double)figure->total);
-    add_spread(table, figure);
-    add_amount(table, figure, KNOWS_SHAPE, (double)figure->p50);
-    add_amount(table, figure, KNOWS_SHAPE, (double)figure->p99);
-    table_add(table, "%s",
-              figure->knows == KNOWS_SHAPE ? count_text(figure->outliers.count).text : "");
-    add_noisy(table, figure);
 }
 
-Table *figures_table(const WindowReport *window)
+Table *figures_table(const Report *report, const WindowReport *window)
 {
-    Table *table = table_new("n:|r:total|r:avg|r:min|r:max|r:stddev|r:p50|r:p99|r:outliers|l:");
-    for (guint i = 0; i < METRIC_COUNT; i++)
-        add_figure_row(table, &window->figures[i < G_N_ELEMENTS(shown_order) ? shown_order[i] : i]);
+    Table *table = table_new("n:|" STATISTICS_COLUMNS "|r:p50|r:p99");
+    gboolean has_cpu = is_telling(&window->figures[METRIC_CPU]);
+    for (guint i = 0; i < METRIC_COUNT; i++) {
+        const Figure *figure = figure_in_order(window->figures, i);
+        Metric metric = (Metric)(figure - window->figures);
+        if (!is_telling(figure))
+            continue;
+        table_add(table, "%s", figure->metric);
+        add_statistics_cells(table, figure);
+        add_amount(table, figure, KNOWS_SHAPE, (double)figure->p50);
+        add_amount(table, figure, KNOWS_SHAPE, (double)figure->p99);
+        if (rows_count(window->threads) > 1 && (metric == (has_cpu ? METRIC_CPU : METRIC_WALL) ||
+                                                (metric == METRIC_ALLOC && has_spread(figure))))
+            add_thread_rows(table, report, window->threads, metric);
+    }
     return table;
 }
 
@@ -244,11 +341,7 @@ Table *slowest_table(const Report *report, const WindowReport *window, guint max
         g_autofree char *causes = describe_causes(&window->slowest[i].breakdown, 3, FALSE);
         Metric metric = report->is_timed ? METRIC_WALL : METRIC_CPU;
         table_add(table, "%s", amount_text((double)sample->values[metric], UNIT_NS).text);
-        if (report->is_timed) /* rounded down, so that --from takes it */
-            table_add(table, "%" G_GUINT64_FORMAT ".%06u s", sample->start_ns / 1000000000,
-                      (guint)(sample->start_ns % 1000000000 / 1000));
-        else
-            table_add(table, "%s", "");
+        table_add(table, "%s", report->is_timed ? moment_text(sample->start_ns).text : "");
         table_add(table, "%s", thread ? thread : "");
         table_add(table, "%s", causes);
     }
@@ -273,26 +366,18 @@ void add_thread_cells(Table *table, const Report *report, const RowReport *row)
 static Table *rows_table(const Report *report, const Rows *rows, Metric metric)
 {
     g_autofree char *columns =
-        g_strdup_printf("r:tid|n:label|r:%s total|r:count|r:avg|r:min|r:max|r:stddev|l:",
-                        report->metrics.names[metric]);
+        g_strdup_printf("n:%s|" STATISTICS_COLUMNS, report->metrics.names[metric]);
     g_autoptr(Table) table = table_new(columns);
     gboolean has_total = FALSE;
     for (gsize i = 0; i < rows_count(rows); i++) {
         RowReport row;
         rows_get(rows, i, &row);
-        const Figure *figure = &row.figures[metric];
-        if (!figure->knows)
+        if (!is_telling(&row.figures[metric]))
             continue;
-        add_thread_cells(table, report, &row);
-        if (figure->knows < KNOWS_TOTAL && figure->is_range) {
-            table_add(table, "%s", range_text(figure).text)->spans = TRUE;
-        } else {
-            add_amount(table, figure, KNOWS_TOTAL, (double)figure->total);
-            add_count(table, figure->count);
-            add_spread(table, figure);
-        }
-        has_total |= figure->knows >= KNOWS_TOTAL;
-        add_noisy(table, figure);
+        g_autofree char *name = name_row(report, &row);
+        table_add(table, "%s", name);
+        add_statistics_cells(table, &row.figures[metric]);
+        has_total |= row.figures[metric].knows >= KNOWS_TOTAL;
     }
     return has_total ? g_steal_pointer(&table) : NULL;
 }

@@ -3,33 +3,48 @@
 
 #include "table.h"
 
-/* So many windows get a line in the overview, and so many of those a section of their own. */
-#define MAX_LISTED_WINDOWS 1000
-#define MAX_SHOWN_WINDOWS 20
-
-/* "GHC-9.0.2 rts_thr_l, 4 capabilities, 12.4 s, GC 6.1%, 38% of CPU time in no window" */
+/* "GHC-9.0.2, 4 capabilities, 12.4 s, GC 6.1%, cpu is scheduled time, 38% in no window" */
 char *describe_log(const Report *report);
+/* "Filtered by --from 2s"; NULL if no filter is in force. */
+char *describe_filtering(const Filters *filters);
+/* Why whole columns are missing from this log's report; NULL if none is. */
+const char *describe_limits(const Report *report);
 /* "48,210 samples on 64 threads, 2 unclosed" */
 char *describe_window(const Report *report, const WindowReport *window);
+/* "on 64 threads", "on thread 7 worker-3"; or NULL. */
+char *describe_threads(const Report *report, const WindowReport *window);
 /* "47% mvar, 21% runnable"; the parts that matter, largest first. */
 char *describe_breakdown(const Breakdown *breakdown);
+/* "waits for the collector" */
+const char *cause_phrase(Cause cause);
 double breakdown_total_ns(const Breakdown *breakdown);
 /* Fills `causes` with all of them, largest first. */
 void rank_causes(const Breakdown *breakdown, Cause *causes);
-/* What is left out when only the first windows are listed or shown; NULL if nothing is. */
-char *describe_omitted(const Report *report, gsize listed, gsize shown);
-/* What "foreign" includes, where the window has much of it and the log cannot split it; else NULL.
- */
-const char *foreign_remark(const Report *report, const WindowReport *window);
-/* How to get exact bytes, for a report that has none; else NULL. */
-const char *allocation_advice(const WindowReport *window);
+/* What "foreign" includes, if a window has much of it and the log cannot split it; or NULL. */
+const char *foreign_remark(const Report *report);
+/* How to get exact bytes, if a window has none; or NULL. */
+const char *allocation_advice(const Report *report);
+#define RUN_SLICES_REMARK "a sample is one stay on a capability"
 
-/* The first `shown` rows link to "window-" and their index. */
-Table *overview_table(const Report *report, gsize listed, gsize shown);
-Table *figures_table(const WindowReport *window);
-Table *slowest_table(const Report *report, const WindowReport *window, guint max_rows);
+/* Whether it has a total, or a range that says something. */
+gboolean is_telling(const Figure *figure);
+/* Whether its outliers make the avg a poor guide to a usual sample. */
+gboolean is_misled(const Figure *figure);
+/* "! wall avg is 1.42 ms, but 370 µs without 198 outliers above 1.10 ms", for each such figure. */
+GPtrArray *describe_outliers(const WindowReport *window);
 
-/* A Table for each of CPU time and allocation, or else wall time, of which a row has a total. */
-GPtrArray *rows_tables(const Report *report, const Rows *rows);
+/* A cell that is empty unless the figure knows as much as is needed. */
+Cell *add_amount(Table *table, const Figure *figure, Knowledge needed, double value);
+Cell *add_count(Table *table, guint64 count);
+/* The largest causes. It sorts by the share of waiting. */
+void add_causes(Table *table, const Breakdown *breakdown, guint max_count);
+#define STATISTICS_COLUMNS "r:count|r:total|r:avg|r:min|r:max|r:stddev"
+void add_statistics_cells(Table *table, const Figure *figure);
 /* Adds a row's tid and label. */
 void add_thread_cells(Table *table, const Report *report, const RowReport *row);
+
+/* A row for each metric, and under those of CPU time and allocation, one for each thread. */
+Table *figures_table(const Report *report, const WindowReport *window);
+Table *slowest_table(const Report *report, const WindowReport *window, guint max_rows);
+/* A Table for each of CPU time and allocation, or else wall time, of which a row has a total. */
+GPtrArray *rows_tables(const Report *report, const Rows *rows);

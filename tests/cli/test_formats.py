@@ -58,7 +58,7 @@ def test_many_windows_begin_with_an_overview(tmp_path):
     assert re.findall(r"^w(\d+) +1 ", text, re.M)[:300] == [
         str(each) for each in range(299, -1, -1)
     ]
-    assert text.count("1 sample on") == 20
+    assert text.count("1 sample on") == 1 and len(re.findall(r"^  w\d+ +cpu ", text, re.M)) == 299
     assert run("-n", "0", tmp_path / "log").stdout.count("1 sample on") == 300
 
 

@@ -37,12 +37,14 @@ def load(browser, folder, log):
 
 def column(browser, number):
     return [cell.get_attribute("textContent") for cell in
-            browser.find_elements("css selector", f"#overview td:nth-child({number})")]
+            browser.find_elements("css selector", f"#overview tbody tr:not(.minor) > "
+                                  f":nth-child({number})")]
 
 
 def test_overview_sorts_and_names_stay_text(browser, tmp_path):
     load(browser, tmp_path, "stock/messy.eventlog")
-    assert ODD_NAME in column(browser, 1) and not browser.find_elements("tag name", "b")
+    assert any(ODD_NAME in each for each in column(browser, 1))
+    assert not browser.find_elements("tag name", "b")
     count, cpu_total = browser.find_elements("css selector", "#overview th")[1:3]
     count.click()
     assert column(browser, 2) == ["4", "4", "3", *"11111111", "0", "0"]
@@ -57,7 +59,7 @@ def test_overview_sorts_and_names_stay_text(browser, tmp_path):
     [
         ("stock/warp-N2.eventlog", 4),
         ("patched/workers.eventlog", 3),
-        ("recent/pandoc-ghc-9.6.6-N2.eventlog", 0),
+        ("recent/pandoc-ghc-9.6.6-N2.eventlog", 1),
     ],
 )
 def test_page_fits_a_phone(browser, tmp_path, log, charts):

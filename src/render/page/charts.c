@@ -1,7 +1,6 @@
 #include "charts.h"
 
 #include "render/numbers.h"
-#include "render/views.h"
 
 #include <math.h>
 
@@ -283,23 +282,4 @@ void write_time_plot(FILE *out, const Figure *figure, const Timeline *timeline, 
     }
     write_slot_values(out, &times, timeline, noun);
     fprintf(out, "</svg><p class=\"legend\">%s</p></figure>\n", legend->str);
-}
-
-void write_breakdown_bar(FILE *out, const Breakdown *breakdown)
-{
-    Cause causes[CAUSE_COUNT];
-    rank_causes(breakdown, causes);
-    double total_ns = breakdown_total_ns(breakdown);
-    fputs("<div class=\"bar\">", out);
-    for (guint i = 0; i < CAUSE_COUNT && breakdown->ns[causes[i]]; i++)
-        fprintf(out, "<span class=\"%s\" style=\"width:%.2f%%\"></span>", cause_name(causes[i]),
-                100 * (double)breakdown->ns[causes[i]] / total_ns);
-    fputs("</div><p class=\"legend\">", out);
-    for (guint i = 0; i < CAUSE_COUNT && breakdown->ns[causes[i]]; i++) {
-        g_autofree char *key = g_markup_printf_escaped(
-            "<span class=\"key %s\">%s %s</span> ", cause_name(causes[i]), cause_name(causes[i]),
-            share_text((double)breakdown->ns[causes[i]], total_ns).text);
-        fputs(key, out);
-    }
-    fputs("</p>\n", out);
 }

@@ -8,5 +8,3 @@
 void write_histogram(FILE *out, const Figure *figure, const HistogramBin *bins, guint bin_count);
 void write_time_plot(FILE *out, const Figure *figure, const Timeline *timeline, const char *title,
                      const char *noun);
-
-void write_breakdown_bar(FILE *out, const Breakdown *breakdown);
