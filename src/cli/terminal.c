@@ -78,15 +78,8 @@ void print_warning(const char *about, const char *message)
     g_autofree char *whole = about ? g_strconcat(about, ": ", message, NULL) : g_strdup(message);
     g_autofree char *visible = visible_text(whole);
     erase_bar();
-    if (!isatty(STDERR_FILENO)) {
+    if (isatty(STDERR_FILENO))
+        write_paragraph(stderr, "warning: ", visible);
+    else
         fprintf(stderr, "warning: %s\n", visible);
-        return;
-    }
-    /* A hint's options get a line of their own, unbroken, to be copied. */
-    const char *add = strstr(visible, " add: --");
-    const char *options = add ? add + strlen(" add:") : visible + strlen(visible);
-    g_autofree char *words = g_strndup(visible, (gsize)(options - visible));
-    write_paragraph(stderr, "warning: ", words);
-    if (add)
-        fprintf(stderr, "%*s%s\n", (int)strlen("warning:"), "", options);
 }

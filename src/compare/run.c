@@ -31,6 +31,9 @@ void run_add_window(Run *run, RunWindow *window)
 
 void run_add_warning(Run *run, const char *code, const char *message)
 {
+    /* These hints are about rows of threads, which a comparison does not have. */
+    if (g_str_equal(code, "connection_labels") || g_str_equal(code, "numbered_labels"))
+        return;
     RunWarning warning = {g_string_chunk_insert(run->strings, code),
                           g_string_chunk_insert(run->strings, message)};
     g_array_append_val(run->warnings, warning);

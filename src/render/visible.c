@@ -98,7 +98,7 @@ char *shorten(const char *visible, guint columns)
     return g_strdup_printf("%.*s" ELLIPSIS "%s", (int)(head_end - visible), visible, tail);
 }
 
-void write_paragraph(FILE *out, const char *prefix, const char *visible)
+static void write_wrapped(FILE *out, const char *prefix, const char *visible)
 {
     guint indent = text_columns(prefix);
     fputs(prefix, out);
@@ -109,6 +109,17 @@ void write_paragraph(FILE *out, const char *prefix, const char *visible)
         visible = end + (*end == ' ');
     }
     fprintf(out, "%s\n", visible);
+}
+
+void write_paragraph(FILE *out, const char *prefix, const char *visible)
+{
+    /* A hint's options get a line of their own, unbroken, to be copied. */
+    const char *add = strstr(visible, " add: --");
+    gsize word_bytes = add ? (gsize)(add - visible) + strlen(" add:") : strlen(visible);
+    g_autofree char *words = g_strndup(visible, word_bytes);
+    write_wrapped(out, prefix, words);
+    if (add)
+        fprintf(out, "%*s%s\n", (int)text_columns(prefix), "", visible + word_bytes + 1);
 }
 
 void write_styled(const RenderOptions *options, Style style, const char *visible)

@@ -10,6 +10,14 @@ from synth import FINISHED, Log
 THREADS = 150_000
 
 
+def peak_kilobytes(*args):
+    # Meson's MALLOC_PERTURB_ would touch pages that evstats never does.
+    done = subprocess.run(["time", "-f", "%M", EVSTATS, *args], check=True,
+                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
+                          env={**os.environ, "MALLOC_PERTURB_": "0"})
+    return int(done.stderr.split()[-1])
+
+
 @pytest.fixture(scope="module")
 def swarm(tmp_path_factory):
     """Inside one long window, threads with labels of their own that each leak a START."""
@@ -37,11 +45,17 @@ def swarm(tmp_path_factory):
     ids=" ".join,
 )
 def test_finished_threads_fold_away(swarm, options):
-    # Meson's MALLOC_PERTURB_ would touch pages that evstats never does.
-    done = subprocess.run(["time", "-f", "%M", EVSTATS, *options, swarm], check=True,
-                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
-                          env={**os.environ, "MALLOC_PERTURB_": "0"})
-    assert int(done.stderr.split()[-1]) < 64_000
+    assert peak_kilobytes(*options, swarm) < 64_000
+
+
+@pytest.mark.skipif(os.environ.get("EVSTATS_SANITIZERS", "none") != "none",
+                    reason="the sanitizers have memory of their own")
+def test_renamed_names_cost_nothing(tmp_path):
+    log = Log().spawn(1, 1)
+    for number in range(600_000):
+        log.window(2 * number + 2, 2 * number + 3, f"store {number}")
+    path = log.stop(2_000_000, 1, FINISHED).save(tmp_path / "log")
+    assert peak_kilobytes("--rename", r"\d+=>", path) < 64_000
 
 
 def test_folded_threads_are_all_counted(swarm):

@@ -110,6 +110,13 @@ def test_many_kinds_of_numbered_names_get_one_rule(tmp_path):
     assert_hint_gives(log, "numbered_names", {f"{kind}N": 10 for kind in "abcde"})
 
 
+def test_comparison_gives_the_hints_that_it_can_take(tmp_path):
+    counted, warp, stored = NAMES / "counted.eventlog", NAMES / "warp.eventlog", tmp_path / "a.json"
+    assert "\n  --rename '^store " in run("compare", counted, counted).stdout
+    assert "--by label" in run("--json", "-o", stored, warp).stderr
+    assert "--by" not in run("compare", stored, warp).stdout
+
+
 def test_terminal_shows_the_options_unbroken():
     reader, writer = pty.openpty()
     subprocess.run([EVSTATS, NAMES / "mixed.eventlog"], stdout=subprocess.DEVNULL, stderr=writer,
@@ -194,10 +201,10 @@ def test_compile_time_by_pass_and_by_module():
                    if re.search(pattern, name))
     by_pass = windows(TIMINGS, "--rename", r" \[.*=>")
     assert cpu(by_pass, "^Simplifier$") == cpu(plain, r"^Simplifier \[") > 0
-    by_module = windows(TIMINGS, "--rename", r".* \[(.*?)(\.hi)?\]$=>module \1",
+    by_module = windows(TIMINGS, "--rename", r".* \[([A-Z][\w.]*)(?<!\.hi)\]$=>module \1",
                         "--window", "module *")
     assert set(by_module) == {"module A", "module B", "module C"}
-    assert cpu(by_module, "A") == cpu(plain, r"\[A")
+    assert cpu(by_module, "A") == cpu(plain, r"\[A\]")
 
 
 @pytest.mark.parametrize("command", [[], ["run"], ["compare"]], ids=str)

@@ -26,16 +26,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static const char *const formats[] = {"text",  "json",   "samples",  "html",
                                           "trace", "folded", "benchmark"};
     static char *thread_globs[] = {"*1*", NULL};
+    static char *rules[] = {"(.)[0-9]+=>\\1", NULL};
+    static char *starts[] = {"{*}T:{}", "{} {*}t", NULL};
     static FILE *sink;
     sink = sink ? sink : fopen("/dev/null", "w");
     Source source = {.fd = memfd_create("log", 0), .size_bytes = size};
     g_assert_cmpint(write(source.fd, data, size), ==, (gssize)size);
 
-    AnalysisOptions options = {
-        .filters = {.thread_globs = size % 5 ? NULL : thread_globs, .to_ns = UNBOUNDED},
-        .max_rows = (guint)(size % 3),
-        .by_label = size % 4 == 0,
-        .wants_concurrent = size % 11 < 4};
+    AnalysisOptions options = {.filters = {.thread_globs = size % 5 ? NULL : thread_globs,
+                                           .renames = size % 13 < 2 ? rules : NULL,
+                                           .relabels = size % 13 == 1 ? rules : NULL,
+                                           .to_ns = UNBOUNDED},
+                               .starts = size % 17 ? NULL : starts,
+                               .max_rows = (guint)(size % 3),
+                               .by_label = size % 4 == 0,
+                               .wants_concurrent = size % 11 < 4};
     g_autoptr(GError) error = NULL;
     g_autoptr(Report) report = read_and_write(
         &source, report_format_find(formats[size % G_N_ELEMENTS(formats)], NULL), &options,
