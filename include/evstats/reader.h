@@ -30,6 +30,9 @@ Reader *reader_new(const Source *source, const ReaderOptions *options, GError **
  * source it waits. The last batch has the final LogInfo. */
 const EventBatch *reader_next(Reader *reader, GError **error);
 
+/* Whether reader_next() would return at once; waits up to so long for that. */
+gboolean reader_wait(Reader *reader, gint64 timeout_us);
+
 /* The LogInfo of the batch that was given last; it stays after the end. */
 const LogInfo *reader_info(const Reader *reader);
 

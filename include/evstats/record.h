@@ -18,11 +18,20 @@
 /* Stands for the runtime's flags in a command. Without it they follow the program's name. */
 #define RTS_PLACEHOLDER "{rts}"
 
+/* A caller that reads the log meanwhile, and so has made its path beforehand. Both functions are
+ * called on another thread. */
+typedef struct {
+    gpointer data;
+    gboolean (*has_log)(gpointer data);
+    void (*note_end)(gpointer data); /* no process is left */
+} LogListener;
+
 /* Lists end in NULL. All of it must outlive the recording. */
 typedef struct {
     char **command;
-    const char *log_path;     /* absolute; a FIFO, or a file that does not exist yet */
-    char **rts_flags;         /* beyond those that turn the log on; or NULL */
+    const char *log_path;     /* absolute; without a listener, it does not exist yet */
+    LogListener listener;     /* or zeros */
+    gboolean is_flushed;      /* the log, several times a second; see record_can_flush() */
     char **environment;       /* NAME=VALUE, added for the program; or NULL */
     const char *load_command; /* for the shell; when it ends, the program gets SIGINT; or NULL */
     gboolean wants_profile;   /* from the probe */
@@ -31,8 +40,9 @@ typedef struct {
 } RecordOptions;
 
 typedef struct {
-    gboolean was_interrupted; /* by the user, which is no failure */
-    char *failure;            /* one line on how the program or the load failed, or NULL */
+    gboolean was_interrupted;   /* by the user, which is no failure */
+    gboolean was_stuck_at_exit; /* through a fault of the runtime's flushing, and was killed */
+    char *failure;              /* one line on how the program or the load failed, or NULL */
 } Outcome;
 
 void outcome_clear(Outcome *outcome);
@@ -42,6 +52,10 @@ typedef struct Recording Recording;
 
 /* Refuses a command that is sure to write no log. */
 gboolean record_check_command(char **command, GError **error);
+
+/* Whether the program's file shows a runtime that can flush its log safely. If it shows one that
+ * cannot, *why_not is a static line for the user. The program is not run. */
+gboolean record_can_flush(char **command, const char **why_not);
 
 Recording *recording_start(const RecordOptions *options, GError **error);
 /* Frees the recording. */

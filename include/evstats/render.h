@@ -42,6 +42,19 @@ typedef struct {
 const ReportFormat *report_format_find(const char *name, GError **error);
 const ComparisonFormat *comparison_format_find(const char *name, GError **error);
 
+/* An interval's report: as one line, or as a table of rates. */
+void write_interval_json(const Report *report, const RenderOptions *options);
+void write_interval_text(const Report *report, const RenderOptions *options);
+
+/* The latest interval on a terminal, with the trend of those before it. */
+typedef struct Screen Screen;
+Screen *screen_new(const RenderOptions *options);
+/* Takes over the report. */
+void screen_add(Screen *screen, Report *report);
+/* A size of 0 is unknown. `note` is ASCII, or NULL. */
+void screen_draw(Screen *screen, guint columns, guint rows, const char *note);
+void screen_free(Screen *screen);
+
 /* Flushes, and fails if anything could not be written. */
 gboolean render_check_output(FILE *out, GError **error);
 

@@ -19,8 +19,12 @@ typedef void (*ProgressFunc)(guint64 done_bytes, guint64 total_bytes);
 typedef struct Stopper Stopper;
 
 Stopper *stopper_new(GError **error);
-/* May be called from any thread, and from a signal handler. */
+/* These three may be called from any thread, and from a signal handler. */
 void stopper_stop(Stopper *stopper);
+/* Reading goes on; but if the log ends early from now on, it counts as stopped, not as cut. */
+void stopper_announce(Stopper *stopper);
+/* The writer has gone: the log ends as at the end of a file, and may be cut. */
+void stopper_end(Stopper *stopper);
 void stopper_free(Stopper *stopper);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stopper, stopper_free)
 

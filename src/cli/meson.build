@@ -13,4 +13,9 @@ cli_sources = files(
   'sides.c',
   'terminal.c',
   'turns.c',
+  'watch/cutter.c',
+  'watch/leaving.c',
+  'watch/pulse.c',
+  'watch/tap.c',
+  'watch/watch.c',
 )

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-static gboolean parse_time(const char *option, const char *text, guint64 *time_ns, GError **error)
+gboolean parse_time(const char *option, const char *text, guint64 *time_ns, GError **error)
 {
     static const struct {
         const char *suffix;

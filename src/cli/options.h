@@ -34,6 +34,9 @@ gboolean common_options_parse(CommonOptions *options, const Usage *usage, int ar
 /* Exits after --help; the error says where to find that. */
 gboolean parse_arguments(GOptionContext *context, int argc, char **argv, GError **error);
 
+/* Leaves *time_ns alone if `text` is NULL. */
+gboolean parse_time(const char *option, const char *text, guint64 *time_ns, GError **error);
+
 void common_options_clear(CommonOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CommonOptions, common_options_clear)
 

@@ -94,18 +94,28 @@ Output *output_open(const char *path, GError **error)
     return g_steal_pointer(&output);
 }
 
-gboolean output_commit(Output *output, GError **error)
+static gboolean put_in_place(Output *output, gboolean is_whole, GError **error)
 {
     if (!render_check_output(output->stream, error))
         return FALSE;
     if (!output->draft_path)
         return TRUE;
-    if (fclose(g_steal_pointer(&output->stream)) != 0 ||
+    if ((is_whole && fclose(g_steal_pointer(&output->stream)) != 0) ||
         g_rename(output->draft_path, output->path) != 0)
         return FAIL(error, OUTPUT, "cannot write %s: %s", output->path, g_strerror(errno));
     temporary_forget(output->draft_path);
     g_clear_pointer(&output->draft_path, g_free);
     return TRUE;
+}
+
+gboolean output_publish(Output *output, GError **error)
+{
+    return put_in_place(output, FALSE, error);
+}
+
+gboolean output_commit(Output *output, GError **error)
+{
+    return put_in_place(output, TRUE, error);
 }
 
 void output_free(Output *output)

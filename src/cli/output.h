@@ -17,6 +17,8 @@ typedef struct {
 Output *output_open(const char *path, GError **error);
 /* Fails if the output would take the place of this input. */
 gboolean output_spares(const Output *output, const char *input, GError **error);
+/* Puts what has been written so far in the file's place, and leaves it open for more. */
+gboolean output_publish(Output *output, GError **error);
 gboolean output_commit(Output *output, GError **error);
 /* Discards what was not committed. */
 void output_free(Output *output);

@@ -1,15 +1,19 @@
 #include "reading.h"
 
 #include "evstats/engine.h"
-#include "evstats/reader.h"
+
+Reader *open_reader(const Source *source, const AnalysisOptions *options, GError **error)
+{
+    return reader_new(
+        source, &(ReaderOptions){options->starts, options->ends, options->filters.renames}, error);
+}
 
 /* `out` is where samples are being written meanwhile, or NULL. */
 static gboolean feed_log(Engine *engine, const Source *source, const AnalysisOptions *options,
                          FILE *out, GError **error)
 {
     g_autoptr(GError) fault = NULL;
-    g_autoptr(Reader) reader = reader_new(
-        source, &(ReaderOptions){options->starts, options->ends, options->filters.renames}, &fault);
+    g_autoptr(Reader) reader = open_reader(source, options, &fault);
     for (const EventBatch *batch; !fault && (batch = reader_next(reader, &fault));) {
         if (options->progress)
             options->progress(batch->done_bytes, batch->total_bytes);

@@ -18,6 +18,8 @@ ExitStatus command_report(int argc, char **argv, GError **error)
     g_auto(ReportOptions) options = {0};
     gboolean wants_version = FALSE;
     const GOptionEntry entries[] = {
+        {"follow", 0, 0, G_OPTION_ARG_NONE, &options.follows,
+         "Wait at the end of a growing file, until the log ends or Ctrl-C", NULL},
         {"version", 0, 0, G_OPTION_ARG_NONE, &wants_version, "Show the version", NULL},
         G_OPTION_ENTRY_NULL};
     const Usage usage = {
@@ -25,7 +27,8 @@ ExitStatus command_report(int argc, char **argv, GError **error)
         .summary =
             "Reports what the code between START:name and END:name markers in a GHC eventlog "
             "costs.\n"
-            "Record a log with +RTS -l. LOG may be - or a FIFO, and may be compressed.\n\n"
+            "Record a log with +RTS -l. LOG may be -, a FIFO or a socket, and may be "
+            "compressed.\n\n"
             "Other commands:\n"
             "  evstats run -- PROGRAM      record a program, then report\n"
             "  evstats compare BASE HEAD   find regressions between two sets of runs\n"
@@ -42,8 +45,7 @@ ExitStatus command_report(int argc, char **argv, GError **error)
         return render_check_output(stdout, error) ? STATUS_FINE : STATUS_UNUSABLE;
     }
     char **paths = options.common.paths;
-    g_autoptr(Output) output =
-        check_log(paths, error) ? output_open(options.common.output_path, error) : NULL;
+    g_autoptr(Output) output = check_log(paths, error) ? report_open_output(&options, error) : NULL;
     return output ? report_on_log(&options, paths[0], input_name(paths[0]), output, error)
                   : STATUS_UNUSABLE;
 }

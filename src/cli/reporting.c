@@ -3,6 +3,8 @@
 #include "evstats/error.h"
 #include "reading.h"
 #include "terminal.h"
+#include "watch/leaving.h"
+#include "watch/watch.h"
 
 #include <unistd.h>
 
@@ -22,6 +24,13 @@ static gboolean choose_rows(ReportOptions *options, GError **error)
            FAIL(error, USAGE, "--by %s: expected thread or label", grouping);
 }
 
+static gboolean choose_interval(ReportOptions *options, GError **error)
+{
+    return parse_time("--every", options->every, &options->every_ns, error) &&
+           (!options->every || options->every_ns ||
+            FAIL(error, USAGE, "--every %s: expected a time above 0", options->every));
+}
+
 gboolean report_options_parse(ReportOptions *options, const Usage *usage, int argc, char **argv,
                               GError **error)
 {
@@ -36,6 +45,8 @@ gboolean report_options_parse(ReportOptions *options, const Usage *usage, int ar
          "List all functions of a profile, and put them into -f folded", NULL},
         {"concurrent", 0, 0, G_OPTION_ARG_NONE, &options->common.analysis.wants_concurrent,
          "Add what other threads used while each window was open", NULL},
+        {"every", 0, 0, G_OPTION_ARG_FILENAME, &options->every,
+         "A report for each interval of the log's time, as it ends (10s)", "TIME"},
         G_OPTION_ENTRY_NULL};
     Usage whole = *usage;
     whole.shared_entries = entries;
@@ -44,7 +55,7 @@ gboolean report_options_parse(ReportOptions *options, const Usage *usage, int ar
     options->common.analysis.wants_functions = options->render.shows_functions;
     options->common.analysis.expects_profile |= options->render.shows_functions;
     options->format = report_format_find(options->common.format, error);
-    return options->format && choose_rows(options, error);
+    return options->format && choose_rows(options, error) && choose_interval(options, error);
 }
 
 void report_options_clear(ReportOptions *options)
@@ -52,23 +63,56 @@ void report_options_clear(ReportOptions *options)
     common_options_clear(&options->common);
     g_free(options->max_lines);
     g_free(options->grouping);
+    g_free(options->every);
+}
+
+Output *report_open_output(const ReportOptions *options, GError **error)
+{
+    g_autoptr(Output) output = output_open(options->common.output_path, error);
+    if (output && options->every_ns && !watch_check_format(options->format, output, error))
+        return NULL;
+    return g_steal_pointer(&output);
+}
+
+static Report *write_report(ReportOptions *options, const Source *source, Output *output,
+                            GError **error)
+{
+    const AnalysisOptions *analysis = &options->common.analysis;
+    if (!options->every_ns)
+        return read_and_write(source, options->format, analysis, &options->render, error);
+    const WatchOptions watch = {options->every_ns, options->format, analysis,
+                                &options->render,  output,          options->why_late};
+    return watch_log(source, &watch, error);
 }
 
 ExitStatus report_on_log(ReportOptions *options, const char *path, const char *name, Output *output,
                          GError **error)
 {
     AnalysisOptions *analysis = &options->common.analysis;
+    if (!options->every_ns && (!options->format->is_streamed || !isatty(fileno(output->stream))))
+        analysis->progress = progress_bar();
+    g_autoptr(Stopper) stopper = output_spares(output, path, error) ? stopper_new(error) : NULL;
+    const SourceOptions how = {
+        .follow = options->follows, .stopper = stopper, .progress = analysis->progress};
+    g_autoptr(Source) source = stopper ? source_open_with(path, &how, error) : NULL;
+    if (!source) {
+        if (!g_error_matches(*error, EVSTATS_ERROR, EVSTATS_ERROR_OUTPUT))
+            g_prefix_error(error, "%s: ", name);
+        return STATUS_UNUSABLE;
+    }
+    G_GNUC_UNUSED g_autoptr(Leaving) leaving =
+        source->inflow ? leaving_prepare(source, stopper) : NULL;
+    return report_on_source(options, source, name, output, error);
+}
+
+ExitStatus report_on_source(ReportOptions *options, const Source *source, const char *name,
+                            Output *output, GError **error)
+{
     RenderOptions *render = &options->render;
     render->out = output->stream;
     render->log_name = name;
     render->has_colour = wants_colour(output->stream);
-    if (!options->format->is_streamed || !isatty(fileno(output->stream)))
-        analysis->progress = progress_bar();
-
-    g_autoptr(Source) source =
-        output_spares(output, path, error) ? source_open(path, analysis->progress, error) : NULL;
-    g_autoptr(Report) report =
-        source ? read_and_write(source, options->format, analysis, render, error) : NULL;
+    g_autoptr(Report) report = write_report(options, source, output, error);
     if (!report && !g_error_matches(*error, EVSTATS_ERROR, EVSTATS_ERROR_OUTPUT))
         g_prefix_error(error, "%s: ", name);
     if (!report || !output_commit(output, error))

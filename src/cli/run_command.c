@@ -4,8 +4,10 @@
 #include "reporting.h"
 #include "scratch.h"
 #include "terminal.h"
+#include "watch/tap.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <unistd.h>
 
 typedef struct {
@@ -48,45 +50,101 @@ static gboolean choose_kept_path(RunOptions *options, const Output *output, GErr
     return TRUE;
 }
 
-static gboolean record(const RunOptions *options, const Scratch *scratch, const Output *output,
-                       Outcome *outcome, GError **error)
+/* What the steps of a run share. */
+typedef struct {
+    RunOptions *options;
+    const Scratch *scratch;
+    Output *output;
+    const char *log_name;
+    RecordOptions how;
+    Outcome outcome;
+} Job;
+
+static gboolean keep_log(const Job *job, GError **error)
 {
-    const CommonOptions *common = &options->report.common;
-    gboolean is_stdout_taken = output->stream == stdout && !g_str_equal(common->format, "text");
-    RecordOptions how = {.command = common->paths,
-                         .log_path = scratch->log_path,
-                         .load_command = options->load_command,
-                         .wants_profile = options->wants_profile,
-                         .output_fd = is_stdout_taken ? STDERR_FILENO : 0};
-    Recording *recording = recording_start(&how, error);
+    const char *kept_path = job->options->kept_path;
+    return !kept_path || scratch_keep_log(job->scratch, kept_path, error);
+}
+
+static ExitStatus record_then_report(Job *job, GError **error)
+{
+    Recording *recording = recording_start(&job->how, error);
     if (!recording)
-        return FALSE;
-    recording_wait(recording, outcome);
-    if (!scratch_has_log(scratch)) {
-        record_explain_missing_log(how.command, outcome, error);
-        return FALSE;
+        return STATUS_UNUSABLE;
+    recording_wait(recording, &job->outcome);
+    if (!scratch_has_log(job->scratch)) {
+        record_explain_missing_log(job->how.command, &job->outcome, error);
+        g_clear_pointer(&job->outcome.failure, g_free); /* the error has it */
+        return STATUS_UNUSABLE;
     }
-    return !options->kept_path || scratch_keep_log(scratch, options->kept_path, error);
+    const char *path = job->options->keep ? job->options->kept_path : job->scratch->log_path;
+    return keep_log(job, error)
+               ? report_on_log(&job->options->report, path, job->log_name, job->output, error)
+               : STATUS_UNUSABLE;
+}
+
+/* A report that fails takes the program neither down nor to a halt. */
+static ExitStatus report_from_tap(Job *job, Tap *tap)
+{
+    g_autoptr(GError) fault = NULL;
+    g_autoptr(Source) source = tap_open(tap, job->how.log_path, &fault);
+    ExitStatus status =
+        source ? report_on_source(&job->options->report, source, job->log_name, job->output, &fault)
+               : STATUS_UNUSABLE;
+    g_clear_pointer(&source, source_free);
+    if (fault) {
+        print_failure(fault->message);
+        tap_drain(tap);
+    }
+    return status;
+}
+
+static ExitStatus record_while_reporting(Job *job, GError **error)
+{
+    g_autoptr(Tap) tap = tap_new(&job->how, job->options->keep != NULL, error);
+    job->how.is_flushed = record_can_flush(job->how.command, &job->options->report.why_late);
+    signal(SIGPIPE, SIG_IGN);
+    Recording *recording = tap ? recording_start(&job->how, error) : NULL;
+    if (!recording)
+        return STATUS_UNUSABLE;
+    ExitStatus status = report_from_tap(job, tap);
+    recording_wait(recording, &job->outcome);
+    if (!tap->has_log) {
+        record_explain_missing_log(job->how.command, &job->outcome, error);
+        g_clear_pointer(&job->outcome.failure, g_free);
+        return STATUS_UNUSABLE;
+    }
+    if (job->outcome.was_stuck_at_exit)
+        print_warning(NULL,
+                      "the program had finished, but GHC's runtime hung in its last flush, so "
+                      "it was killed: its exit status and its last 0.2 s of events are lost");
+    return keep_log(job, error) ? status : STATUS_UNUSABLE;
 }
 
 static ExitStatus record_and_report(RunOptions *options, GError **error)
 {
-    const char *program = options->report.common.paths[0];
-    g_autofree char *binary = g_find_program_in_path(program);
-    g_autoptr(Output) output = output_open(options->report.common.output_path, error);
+    const CommonOptions *common = &options->report.common;
+    g_autofree char *binary = g_find_program_in_path(common->paths[0]);
+    g_autoptr(Output) output = report_open_output(&options->report, error);
     if (!output || !output_spares(output, binary, error) ||
         (options->keep && !choose_kept_path(options, output, error)))
         return STATUS_UNUSABLE;
     g_autofree char *parent = options->keep ? g_path_get_dirname(options->kept_path) : NULL;
     g_autoptr(Scratch) scratch = scratch_new(parent, error);
-    g_auto(Outcome) outcome = {0};
-    if (!scratch || !record(options, scratch, output, &outcome, error))
+    if (!scratch)
         return STATUS_UNUSABLE;
 
-    g_autofree char *name = g_strconcat("the log from ", program, NULL);
-    ExitStatus status =
-        report_on_log(&options->report, options->keep ? options->kept_path : scratch->log_path,
-                      options->keep ? options->kept_path : name, output, error);
+    g_autofree char *name = g_strconcat("the log from ", common->paths[0], NULL);
+    gboolean is_stdout_taken = output->stream == stdout && !g_str_equal(common->format, "text");
+    Job job = {options, scratch, output, options->keep ? options->kept_path : name,
+               .how = {.command = common->paths,
+                       .log_path = scratch->log_path,
+                       .load_command = options->load_command,
+                       .wants_profile = options->wants_profile,
+                       .output_fd = is_stdout_taken ? STDERR_FILENO : 0}};
+    ExitStatus status = options->report.every_ns ? record_while_reporting(&job, error)
+                                                 : record_then_report(&job, error);
+    g_auto(Outcome) outcome = job.outcome;
     if (outcome.failure)
         print_failure(outcome.failure);
     return outcome.failure && status != STATUS_UNUSABLE ? STATUS_PROGRAM_FAILED : status;

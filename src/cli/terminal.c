@@ -39,7 +39,7 @@ static void draw_bar(guint64 done_bytes, guint64 total_bytes)
             (double)total_bytes / 1e6);
 }
 
-static gboolean is_capable_terminal(FILE *stream)
+gboolean is_capable_terminal(FILE *stream)
 {
     return isatty(fileno(stream)) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
 }

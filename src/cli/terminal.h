@@ -15,4 +15,6 @@ ProgressFunc progress_bar(void);
 /* Shows what is going on, if standard error is a terminal, until the next message or NULL. */
 void show_status(const char *status);
 
+/* Whether it takes escape sequences. */
+gboolean is_capable_terminal(FILE *stream);
 gboolean wants_colour(FILE *out);

@@ -100,6 +100,26 @@ const EventBatch *reader_next(Reader *reader, GError **error)
     return NULL;
 }
 
+static gboolean has_next(const Reader *reader)
+{
+    return reader->is_over || reader->filled - reader->released > (reader->lent != NULL);
+}
+
+gboolean reader_wait(Reader *reader, gint64 timeout_us)
+{
+    if (!reader->inflow || !reader->has_thread)
+        return TRUE;
+    gint64 until_us = g_get_monotonic_time() + timeout_us;
+    struct timespec until = {until_us / G_USEC_PER_SEC, until_us % G_USEC_PER_SEC * 1000};
+    pthread_mutex_lock(&reader->lock);
+    while (!has_next(reader) &&
+           pthread_cond_clockwait(&reader->changed, &reader->lock, CLOCK_MONOTONIC, &until) == 0)
+        continue;
+    gboolean is_ready = has_next(reader);
+    pthread_mutex_unlock(&reader->lock);
+    return is_ready;
+}
+
 const LogInfo *reader_info(const Reader *reader)
 {
     static const LogInfo nothing;

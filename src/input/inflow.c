@@ -22,6 +22,7 @@
 
 struct Stopper {
     int fd; /* an eventfd, readable once it is stopped */
+    gint is_announced;
 };
 
 struct Inflow {
@@ -46,7 +47,7 @@ struct Inflow {
 
 Stopper *stopper_new(GError **error)
 {
-    Stopper stopper = {eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+    Stopper stopper = {.fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
     if (stopper.fd >= 0)
         return g_memdup2(&stopper, sizeof stopper);
     (void)FAIL(error, INPUT, "%s", g_strerror(errno));
@@ -54,6 +55,17 @@ Stopper *stopper_new(GError **error)
 }
 
 void stopper_stop(Stopper *stopper)
+{
+    stopper_announce(stopper);
+    stopper_end(stopper);
+}
+
+void stopper_announce(Stopper *stopper)
+{
+    g_atomic_int_set(&stopper->is_announced, TRUE);
+}
+
+void stopper_end(Stopper *stopper)
 {
     int saved_errno = errno;
     eventfd_write(stopper->fd, 1);
@@ -247,7 +259,7 @@ void inflow_note_end_marker(Inflow *inflow, guint64 offset)
 
 gboolean inflow_is_stopped(const Inflow *inflow)
 {
-    return is_stopped(inflow->stopper);
+    return inflow->stopper && g_atomic_int_get(&inflow->stopper->is_announced);
 }
 
 void inflow_abandon(Inflow *inflow)

@@ -7,6 +7,8 @@
 /* Texts that a program has from its runtime, if that is linked in or is a shared library. */
 #define RUNTIME_MARK "(\"GHC RTS\", \"YES\")"
 #define SHARED_RUNTIME_MARK "libHSrts"
+#define THREADED_MARK "Use parallel GC only for generations"
+#define FLUSH_OPTION "eventlog-flush-interval="
 #define NO_EVENTLOG_MARK "requires the program to be built with -eventlog"
 
 gboolean command_has_placeholder(char **command)
@@ -36,8 +38,8 @@ GStrv command_with_flags(const RecordOptions *options)
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_autofree char *log_flag = g_strconcat("-ol", options->log_path, NULL);
     g_strv_builder_add_many(builder, "+RTS", "-l", log_flag, NULL);
-    if (options->rts_flags)
-        g_strv_builder_addv(builder, (const char **)options->rts_flags);
+    if (options->is_flushed) /* before the timer stops, after 0.3 s of idleness */
+        g_strv_builder_add(builder, "--" FLUSH_OPTION "0.2");
     g_strv_builder_add(builder, "-RTS");
     g_auto(GStrv) flags = g_strv_builder_end(builder);
 
@@ -54,17 +56,54 @@ GStrv command_with_flags(const RecordOptions *options)
     return g_strv_builder_end(builder);
 }
 
-static gboolean program_holds(const char *program, const char *text)
+/* The first string in the program's file from this text on, cut short if it is long; or NULL. */
+static char *find_in_program(const char *program, const char *text)
 {
+    enum {
+        MAX_BYTES = 100
+    };
     g_autofree char *path = g_find_program_in_path(program);
     g_autoptr(GMappedFile) file = path ? g_mapped_file_new(path, FALSE, NULL) : NULL;
     gsize length = file ? g_mapped_file_get_length(file) : 0;
-    return length && memmem(g_mapped_file_get_contents(file), length, text, strlen(text));
+    const char *bytes = length ? g_mapped_file_get_contents(file) : NULL;
+    const char *found = bytes ? memmem(bytes, length, text, strlen(text)) : NULL;
+    return found ? g_strndup(found, MIN(length - (gsize)(found - bytes), MAX_BYTES)) : NULL;
+}
+
+static gboolean program_holds(const char *program, const char *text)
+{
+    g_autofree char *found = find_in_program(program, text);
+    return found != NULL;
 }
 
 static gboolean is_ghc_program(const char *program)
 {
     return program_holds(program, RUNTIME_MARK) || program_holds(program, SHARED_RUNTIME_MARK);
+}
+
+/* Without -threaded, the flush races with the program and corrupts the log. */
+gboolean record_can_flush(char **command, const char **why_not)
+{
+    const char *program = command[0];
+    if (command_has_placeholder(command) || !is_ghc_program(program))
+        return FALSE;
+    gboolean is_threaded, has_option;
+    if (program_holds(program, RUNTIME_MARK)) {
+        is_threaded = program_holds(program, THREADED_MARK);
+        has_option = program_holds(program, FLUSH_OPTION);
+    } else { /* libHSrts-1.0.2_thr-ghc9.10.3.so */
+        g_autofree char *library = find_in_program(program, SHARED_RUNTIME_MARK);
+        is_threaded = library && strstr(library, "_thr");
+        has_option = library && g_regex_match_simple("-ghc(9\\.([2-9]|1\\d)|[1-9]\\d)\\.", library,
+                                                     G_REGEX_RAW, 0);
+    }
+    if (!has_option)
+        *why_not = "intervals will be late: before GHC 9.2, the runtime writes its log only 2 MiB "
+                   "at a time";
+    else if (!is_threaded)
+        *why_not = "intervals will be late: without -threaded, the runtime can safely write its "
+                   "log only 2 MiB at a time";
+    return has_option && is_threaded;
 }
 
 static gboolean check_program(const char *program, GError **error)

@@ -1,5 +1,6 @@
 core_sources += files(
   'command.c',
+  'flushing.c',
   'processes.c',
   'recording.c',
   'spawn.c',

@@ -1,6 +1,7 @@
 /* Watches a program and its load to their ends. Signals are blocked, and taken as events. */
 #include "command.h"
 #include "evstats/error.h"
+#include "flushing.h"
 #include "processes.h"
 #include "spawn.h"
 
@@ -15,6 +16,7 @@
 #define LISTEN_MS 2000    /* for the program to listen, which not every server does */
 #define SHUTDOWN_MS 10000 /* for it to end after the load */
 #define STRAGGLER_MS 2000
+#define STUCK_MS 200
 
 typedef struct {
     GPid pid; /* 0 once it has ended */
@@ -31,6 +33,8 @@ struct Recording {
     gboolean is_interrupt_due; /* a SIGINT came that the program may not have got */
     gboolean was_interrupted;
     gboolean was_told_to_end; /* the load is over, and the program got SIGINT */
+    gint64 stuck_since_us;    /* or 0 */
+    gboolean was_stuck;
     int ending_signal;
     char *failure;
 };
@@ -84,17 +88,32 @@ static void pass_on_interrupt(Recording *recording)
     recording->is_interrupt_due = FALSE;
 }
 
+static void end_if_stuck(Recording *recording)
+{
+    gint64 now_us = g_get_monotonic_time();
+    if (!recording->program.pid || !is_stuck_in_last_flush(recording->program.pid))
+        recording->stuck_since_us = 0;
+    else if (!recording->stuck_since_us)
+        recording->stuck_since_us = now_us;
+    else if (now_us - recording->stuck_since_us >= STUCK_MS * G_TIME_SPAN_MILLISECOND)
+        recording->was_stuck = kill(recording->program.pid, SIGKILL) == 0;
+}
+
 typedef gboolean (*Condition)(const Recording *recording);
 
 /* Whether the condition came true in time. It is asked after each signal, and each look_ms. */
 static gboolean await(Recording *recording, Condition condition, gint64 limit_ms, gint64 look_ms)
 {
+    gboolean is_flushed = recording->options->is_flushed;
     gint64 deadline_us = g_get_monotonic_time() + limit_ms * 1000;
     while (!condition(recording)) {
         gint64 left_us = deadline_us - g_get_monotonic_time();
         if (left_us <= 0)
             return FALSE;
-        take_signal(recording, MIN(left_us, look_ms * 1000));
+        take_signal(recording,
+                    MIN(left_us, (is_flushed ? MIN(look_ms, STUCK_MS) : look_ms) * 1000));
+        if (is_flushed)
+            end_if_stuck(recording);
         if (recording->is_interrupt_due)
             pass_on_interrupt(recording);
     }
@@ -119,8 +138,10 @@ static gboolean is_ready_for_load(const Recording *recording)
 
 static gboolean has_begun(const Recording *recording)
 {
-    return g_file_test(recording->options->log_path, G_FILE_TEST_EXISTS) ||
-           is_called_off(recording);
+    const LogListener *listener = &recording->options->listener;
+    return is_called_off(recording) ||
+           (listener->has_log ? listener->has_log(listener->data)
+                              : g_file_test(recording->options->log_path, G_FILE_TEST_EXISTS));
 }
 
 static gboolean is_load_over(const Recording *recording)
@@ -155,7 +176,7 @@ static void note_status(Recording *recording, const char *who, int status)
 
 static void note_program_status(Recording *recording)
 {
-    int status = recording->program.status;
+    int status = recording->was_stuck ? 0 : recording->program.status;
     gboolean is_by_interrupt =
         WIFSIGNALED(status) ? WTERMSIG(status) == SIGINT : WEXITSTATUS(status) == 128 + SIGINT;
     if (!is_by_interrupt || !(recording->was_interrupted || recording->was_told_to_end))
@@ -217,6 +238,9 @@ static gpointer watch(gpointer data)
     while (take_signal(recording, 0))
         continue;
     note_program_status(recording);
+    const LogListener *listener = &recording->options->listener;
+    if (listener->note_end)
+        listener->note_end(listener->data);
     return NULL;
 }
 
@@ -263,7 +287,8 @@ Recording *recording_start(const RecordOptions *options, GError **error)
 void recording_wait(Recording *recording, Outcome *outcome)
 {
     g_thread_join(recording->watcher);
-    *outcome = (Outcome){recording->was_interrupted, g_steal_pointer(&recording->failure)};
+    *outcome = (Outcome){recording->was_interrupted, recording->was_stuck,
+                         g_steal_pointer(&recording->failure)};
     int ending_signal = recording->ending_signal;
     recording_free(recording);
     if (ending_signal)

@@ -131,7 +131,7 @@ static json_t *log_json(const Report *report)
     const LogInfo *log = &report->log;
     json_t *json = json_pack("{ss?}", "rts", log->rts);
     set_count(json, "capabilities", log->capabilities > 0, log->capabilities);
-    set_count(json, "events", TRUE, log->events);
+    set_count(json, "events", !report->is_interval, log->events);
     set(json, "complete", json_boolean(report->is_complete));
     set(json, "started", log->started_unix_ns ? started_json(log->started_unix_ns) : json_null());
     set_count(json, "duration", log->duration_ns > 0, log->duration_ns);
@@ -142,9 +142,10 @@ static json_t *log_json(const Report *report)
     set_count(json, "gc_sync", report->has_gc, report->gc_sync_ns);
     set_count(json, "allocated", report->has_allocated, report->allocated_bytes);
     set(json, "cpu",
-        report->has_cpu ? json_pack("{sI sI}", "total", (json_int_t)report->cpu_ns,
-                                    "outside_windows", (json_int_t)report->cpu_outside_windows_ns)
-                        : json_null());
+        report->has_cpu
+            ? json_pack("{sI so}", "total", (json_int_t)report->cpu_ns, "outside_windows",
+                        json_count_or_null(!report->is_interval, report->cpu_outside_windows_ns))
+            : json_null());
     return json;
 }
 
@@ -154,6 +155,21 @@ static json_t *texts_json(char **texts)
     for (; texts && *texts; texts++)
         json_array_append_new(json, json_string(*texts));
     return json;
+}
+
+static json_t *interval_json(const Report *report)
+{
+    json_t *longest = json_array();
+    for (guint i = 0; i < report->longest_open_count; i++) {
+        const OpenWindow *open = &report->longest_open[i];
+        json_t *json = thread_json(&open->thread);
+        set(json, "name", json_string(open->name));
+        set_count(json, "start", TRUE, open->start_ns);
+        json_array_append_new(longest, json);
+    }
+    return json_pack("{s{sI sI} s{sI so}}", "interval", "from", (json_int_t)report->from_ns, "to",
+                     (json_int_t)report->to_ns, "open", "count", (json_int_t)report->open_count,
+                     "longest", longest);
 }
 
 static json_t *head_json(const Report *report)
@@ -220,6 +236,10 @@ gboolean write_json(const Report *report, const RenderOptions *options,
     FILE *out = options->out;
     fputc('{', out);
     write_json_members(out, head_json(report));
+    if (report->is_interval) {
+        fputs(", ", out);
+        write_json_members(out, interval_json(report));
+    }
     fputs(",\n \"windows\": [", out);
     write_json_items(out, report->window_count, 2, write_window, report);
     fputc(']', out);

@@ -8,6 +8,8 @@ core_sources += files(
   'functions.c',
   'json.c',
   'jsonout.c',
+  'live/interval.c',
+  'live/screen.c',
   'numbers.c',
   'overview/highlights.c',
   'overview/listing.c',

@@ -4,8 +4,8 @@ _evstats() {
     local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
     local shared='--format --json --output --window --thread --from --to --start --end
         --rename --relabel --binary --allow-partial --help'
-    local report="$shared --detailed --max-lines --by --functions --concurrent"
-    local options="$report --version"
+    local report="$shared --detailed --max-lines --by --functions --concurrent --every"
+    local options="$report --follow --version"
     local formats='text json samples benchmark html trace folded'
     local words=''
     case ${COMP_WORDS[1]} in

@@ -28,6 +28,8 @@ complete -c evstats -n $report -s n -l max-lines -x -d 'Thread rows per table'
 complete -c evstats -n $report -l by -xa 'thread label' -d 'What a row stands for'
 complete -c evstats -n $report -l functions -d 'List all functions of a profile'
 complete -c evstats -n $report -l concurrent -d 'Add what other threads used while each window was open'
+complete -c evstats -n $report -l every -x -d 'A report for each interval of this length'
+complete -c evstats -n 'not __fish_seen_subcommand_from run compare instrument' -l follow -d 'Wait at the end of a growing file'
 complete -c evstats -n __fish_use_subcommand -l version -d 'Show the version'
 
 complete -c evstats -n $recording -l while -x -d 'Run this shell command, then end the program'
