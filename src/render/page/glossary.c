@@ -1,8 +1,8 @@
 #include "glossary.h"
 
-#include "markup.h"
 #include "render/views.h"
 
+/* These go into the page as they are. */
 static const struct {
     const char *term;
     const char *meaning;
@@ -39,10 +39,8 @@ void write_glossary(FILE *out)
     fputs("<section id=\"words\"><h2>What the words mean</h2><div class=\"halves\"><div>"
           "<h3>Figures</h3><dl>",
           out);
-    for (gsize i = 0; i < G_N_ELEMENTS(terms); i++) {
-        write_element(out, "<dt>", terms[i].term, "</dt>");
-        write_element(out, "<dd>", terms[i].meaning, "</dd>\n");
-    }
+    for (gsize i = 0; i < G_N_ELEMENTS(terms); i++)
+        fprintf(out, "<dt>%s</dt><dd>%s</dd>\n", terms[i].term, terms[i].meaning);
     fputs("</dl></div><div><h3>Where wall time goes</h3><dl>", out);
     for (guint i = 0; i < CAUSE_COUNT; i++) {
         Cause cause = (CAUSE_RUNNING + i) % CAUSE_COUNT;
