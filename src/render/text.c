@@ -64,7 +64,7 @@ static void write_window(const Report *report, const WindowReport *window,
     g_autofree char *remark = describe_window(report, window);
     fputc('\n', options->out);
     write_heading(options, name, remark);
-    g_autoptr(Table) figures = figures_table(report, window);
+    g_autoptr(Table) figures = figures_table(report, window, TRUE);
     if (table_row_count(figures))
         table_write_text(figures, options, INDENT);
 
@@ -114,9 +114,11 @@ static Highlights *choose_details(const Tree *tree, const RenderOptions *options
     Highlights *highlights = highlights_new(tree);
     WindowReport first;
     report_get_window(report, 0, &first);
-    if (options->shows_all || report->window_count <= FEW_WINDOWS)
+    if (options->shows_all || report->window_count == 1)
         for (gsize i = 0; i < report->window_count; i++)
             highlights_add(highlights, i);
+    else if (report->window_count <= FEW_WINDOWS)
+        highlights_fill(highlights, report, FEW_WINDOWS);
     else if (report->filters->window_globs || first.concurrent || options->shows_functions)
         highlights_fill(highlights, report, MAX_ASKED_WINDOWS);
     return highlights;

@@ -150,15 +150,15 @@ const char *cause_phrase(Cause cause)
     static const char *const phrases[CAUSE_COUNT] = {
         [CAUSE_EVENTLOG] = "is held up while the runtime writes this log",
         [CAUSE_GC] = "waits for the garbage collector",
-        [CAUSE_GC_SYNC] = "waits for other threads to stop for a collection",
-        [CAUSE_RUNNABLE] = "is ready, but waits for its turn to run",
+        [CAUSE_GC_SYNC] = "waits for threads to stop for a GC",
+        [CAUSE_RUNNABLE] = "waits for its turn on a core",
         [CAUSE_FOREIGN] = "is in a safe foreign call",
         [CAUSE_SLEEP] = "sleeps",
         [CAUSE_IO] = "waits for a socket or a pipe",
         [CAUSE_MVAR] = "waits for a lock or another thread",
         [CAUSE_STM] = "waits for a TVar to change",
         [CAUSE_BLACKHOLE] = "waits for a thunk that another thread evaluates",
-        [CAUSE_OTHER] = "waits for something that the log does not tell",
+        [CAUSE_OTHER] = "waits, and the log cannot say why",
         [CAUSE_RUNNING] = "runs Haskell code"};
     return phrases[cause];
 }
@@ -312,7 +312,7 @@ static void add_thread_rows(Table *table, const Report *report, const Rows *rows
     }
 }
 
-Table *figures_table(const Report *report, const WindowReport *window)
+Table *figures_table(const Report *report, const WindowReport *window, gboolean has_threads)
 {
     Table *table = table_new("n:|" STATISTICS_COLUMNS "|r:p50|r:p99");
     gboolean has_cpu = is_telling(&window->figures[METRIC_CPU]);
@@ -325,8 +325,9 @@ Table *figures_table(const Report *report, const WindowReport *window)
         add_statistics_cells(table, figure);
         add_amount(table, figure, KNOWS_SHAPE, (double)figure->p50);
         add_amount(table, figure, KNOWS_SHAPE, (double)figure->p99);
-        if (rows_count(window->threads) > 1 && (metric == (has_cpu ? METRIC_CPU : METRIC_WALL) ||
-                                                (metric == METRIC_ALLOC && has_spread(figure))))
+        if (has_threads && rows_count(window->threads) > 1 &&
+            (metric == (has_cpu ? METRIC_CPU : METRIC_WALL) ||
+             (metric == METRIC_ALLOC && has_spread(figure))))
             add_thread_rows(table, report, window->threads, metric);
     }
     return table;

@@ -43,8 +43,8 @@ void add_statistics_cells(Table *table, const Figure *figure);
 /* Adds a row's tid and label. */
 void add_thread_cells(Table *table, const Report *report, const RowReport *row);
 
-/* A row for each metric, and under those of CPU time and allocation, one for each thread. */
-Table *figures_table(const Report *report, const WindowReport *window);
+/* A row for each metric. has_threads: under CPU time and allocation, one for each thread too. */
+Table *figures_table(const Report *report, const WindowReport *window, gboolean has_threads);
 Table *slowest_table(const Report *report, const WindowReport *window, guint max_rows);
 /* A Table for each of CPU time and allocation, or else wall time, of which a row has a total. */
 GPtrArray *rows_tables(const Report *report, const Rows *rows);

@@ -63,13 +63,17 @@ GArray *highlights_in_order(const Highlights *highlights, const Tree *tree)
     return order;
 }
 
-static void add_finding(Highlights *highlights, gsize index, const WindowReport *window,
-                        Cause cause, GString *rest)
+/* Of `finding`, the window, cause and amount are set. */
+static void add_finding(Highlights *highlights, Finding finding, const char *name, GString *rest)
 {
-    g_autofree char *name = visible_name(window->name);
-    highlights->findings[highlights->finding_count++] =
-        (Finding){index, cause, shorten(name, MAX_NAME_COLUMNS), g_string_free(rest, FALSE)};
-    highlights_add(highlights, index);
+    g_autofree char *visible = visible_name(name);
+    finding.name = shorten(visible, MAX_NAME_COLUMNS);
+    finding.rest = g_string_free(rest, FALSE);
+    guint place = highlights->finding_count++;
+    for (; place > 0 && highlights->findings[place - 1].amount_ns < finding.amount_ns; place--)
+        highlights->findings[place] = highlights->findings[place - 1];
+    highlights->findings[place] = finding;
+    highlights_add(highlights, finding.window);
 }
 
 static guint64 forked_ns(const WindowReport *window)
@@ -86,9 +90,12 @@ static void find_cpu(Highlights *highlights, const Report *report, gsize index, 
     g_string_printf(rest, "uses the most CPU time itself: %s",
                     amount_text((double)window.self_ns, UNIT_NS).text);
     if (!report->omitted_window_count)
-        g_string_append_printf(rest, ", or %s of what all listed windows use",
+        g_string_append_printf(rest, ", or %s of the windows' total",
                                share_text((double)window.self_ns, all_ns).text);
-    add_finding(highlights, index, &window, CAUSE_RUNNING, g_string_append_c(rest, '.'));
+    add_finding(
+        highlights,
+        (Finding){.window = index, .cause = CAUSE_RUNNING, .amount_ns = (double)window.self_ns},
+        window.name, g_string_append_c(rest, '.'));
 }
 
 static void find_forks(Highlights *highlights, const Report *report, gsize index)
@@ -99,7 +106,10 @@ static void find_forks(Highlights *highlights, const Report *report, gsize index
     g_string_printf(rest, "forks threads that use %s of CPU time, while it uses %s.",
                     amount_text((double)forked_ns(&window), UNIT_NS).text,
                     amount_text((double)window.figures[METRIC_CPU].total, UNIT_NS).text);
-    add_finding(highlights, index, &window, CAUSE_RUNNING, rest);
+    add_finding(
+        highlights,
+        (Finding){.window = index, .cause = CAUSE_RUNNING, .amount_ns = (double)forked_ns(&window)},
+        window.name, rest);
 }
 
 static Cause longest_own_wait(const Tree *tree, gsize index)
@@ -120,7 +130,8 @@ static void find_wait(Highlights *highlights, const Tree *tree, gsize index)
     g_string_printf(rest, "%s (%s): %s, or %s of its wall time.", cause_phrase(cause),
                     cause_name(cause), amount_text(wait_ns, UNIT_NS).text,
                     share_text(wait_ns, breakdown_total_ns(&window.breakdown)).text);
-    add_finding(highlights, index, &window, cause, rest);
+    add_finding(highlights, (Finding){.window = index, .cause = cause, .amount_ns = wait_ns},
+                window.name, rest);
 }
 
 typedef struct {
@@ -134,14 +145,14 @@ static void rank_window(Ranks *ranks, const Tree *tree, gsize index)
     report_get_window(tree->report, index, &window);
     ranks->all_self_ns += (double)window.self_ns;
     offer(&ranks->self, index, (double)window.self_ns);
-    /* Its wait is most likely for those threads. */
-    if (forked_ns(&window) > window.figures[METRIC_CPU].total) {
+    if (forked_ns(&window) > window.figures[METRIC_CPU].total)
         offer(&ranks->forks, index, (double)forked_ns(&window));
-        if ((double)forked_ns(&window) >= MIN_WAITING * breakdown_total_ns(&window.breakdown))
-            return;
-    }
-    double wait_ns = tree->own_ns[index][longest_own_wait(tree, index)];
-    if (wait_ns >= MIN_WAITING * breakdown_total_ns(&window.breakdown))
+
+    Cause cause = longest_own_wait(tree, index);
+    double wait_ns = tree->own_ns[index][cause];
+    gboolean is_for_children = (cause == CAUSE_MVAR || cause == CAUSE_STM) &&
+                               (double)forked_ns(&window) >= MIN_WAITING * wait_ns;
+    if (!is_for_children && wait_ns >= MIN_WAITING * breakdown_total_ns(&window.breakdown))
         offer(&ranks->waits, index, wait_ns);
 }
 
@@ -154,17 +165,18 @@ Highlights *highlights_new(const Tree *tree)
     for (gsize i = 0; i < report->window_count; i++)
         rank_window(&ranks, tree, i);
 
-    if (ranks.self.values[1] > 0)
+    if (ranks.self.values[1] > 0 && ranks.self.values[0] > MIN_CPU_SHARE * ranks.all_self_ns)
         find_cpu(highlights, report, ranks.self.windows[0], ranks.all_self_ns);
     if (ranks.forks.values[0] > MIN_CPU_SHARE * ranks.all_self_ns)
         find_forks(highlights, report, ranks.forks.windows[0]);
     for (guint i = 0; i < TOP_COUNT; i++) {
-        if (ranks.self.values[i] > MIN_CPU_SHARE * ranks.all_self_ns)
+        if (ranks.self.values[i] > (i ? MIN_CPU_SHARE * ranks.all_self_ns : 0))
             highlights_add(highlights, ranks.self.windows[i]);
         if (ranks.waits.values[i] <= MIN_WAIT_SHARE * ranks.all_self_ns)
             continue;
         highlights_add(highlights, ranks.waits.windows[i]);
-        if (highlights->finding_count < MAX_FINDINGS)
+        if (highlights->finding_count < MAX_FINDINGS &&
+            ranks.waits.values[i] > MIN_WAIT_SHARE * ranks.waits.values[0])
             find_wait(highlights, tree, ranks.waits.windows[i]);
     }
     if (!highlights->detail_count)

@@ -9,11 +9,12 @@
 typedef struct {
     gsize window;
     Cause cause; /* what it is about */
+    double amount_ns;
     char *name, *rest;
 } Finding;
 
 typedef struct {
-    Finding findings[MAX_FINDINGS];
+    Finding findings[MAX_FINDINGS]; /* by falling amount */
     guint finding_count;
     guint8 *has_details; /* by window */
     gsize detail_count;

@@ -5,6 +5,8 @@
 
 /* Deeper lines give their depth as a number. */
 #define MAX_DRAWN_DEPTH 6
+/* Of its own CPU time: a window that forks so much is worth a column in a narrow table. */
+#define MIN_FORKED_SHARE 0.1
 
 /* `goes_on` says for each depth whether more lines follow there. */
 static char *draw_branch(const TreeLine *line, gboolean *goes_on)
@@ -21,24 +23,53 @@ static char *draw_branch(const TreeLine *line, gboolean *goes_on)
     return g_string_free(branch, FALSE);
 }
 
-static void add_whole(Table *table, const WindowReport *window, double most_cpu_ns,
-                      gboolean is_wide)
+/* What holds for all rows of the overview. */
+typedef struct {
+    double most_cpu_ns;
+    gboolean shows_forked, shows_cpu_avg;
+} Layout;
+
+static Layout choose_layout(const Report *report, gboolean is_wide)
 {
+    Layout layout = {.most_cpu_ns = 1, .shows_forked = is_wide, .shows_cpu_avg = is_wide};
+    for (gsize i = 0; i < report->window_count; i++) {
+        WindowReport window;
+        report_get_window(report, i, &window);
+        double cpu_ns = (double)window.figures[METRIC_CPU].total;
+        layout.most_cpu_ns = MAX(layout.most_cpu_ns, cpu_ns);
+        layout.shows_forked |=
+            (double)window.figures[METRIC_CHILDREN_CPU].total > MIN_FORKED_SHARE * cpu_ns;
+    }
+    return layout;
+}
+
+static void add_whole(Table *table, const WindowReport *window, Layout layout)
+{
+    static const Figure none;
     const Figure *cpu = &window->figures[METRIC_CPU];
     const Figure *forked = &window->figures[METRIC_CHILDREN_CPU];
     const Figure *alloc = &window->figures[METRIC_ALLOC];
     const Figure *wall = &window->figures[METRIC_WALL];
     add_count(table, window->count);
     add_amount(table, cpu, KNOWS_TOTAL, (double)cpu->total)->share =
-        (double)cpu->total / most_cpu_ns;
+        (double)cpu->total / layout.most_cpu_ns;
     add_amount(table, cpu, KNOWS_TOTAL, (double)window->self_ns)->share =
-        (double)window->self_ns / most_cpu_ns;
-    add_amount(table, forked, KNOWS_TOTAL, (double)forked->total);
-    add_amount(table, is_wide ? cpu : &(Figure){0}, KNOWS_TOTAL, cpu->avg);
+        (double)window->self_ns / layout.most_cpu_ns;
+    add_amount(table, layout.shows_forked ? forked : &none, KNOWS_TOTAL, (double)forked->total);
+    add_amount(table, layout.shows_cpu_avg ? cpu : &none, KNOWS_TOTAL, cpu->avg);
     add_amount(table, alloc, KNOWS_TOTAL, alloc->avg);
     add_amount(table, wall, KNOWS_TOTAL, wall->avg);
     add_amount(table, wall, KNOWS_SHAPE, (double)wall->p99);
     add_causes(table, &window->breakdown, 1);
+}
+
+static const char *note_for(Scope scope, const WindowReport *window)
+{
+    static const char *const notes[] = {
+        [SCOPE_RECURSIVE] = " (recursive)", [SCOPE_ALL] = " (all)", [SCOPE_PART] = " (part)"};
+    if (window->count || !(window->unclosed || window->unopened))
+        return notes[scope];
+    return !window->unopened ? " (no END)" : window->unclosed ? " (unpaired)" : " (no START)";
 }
 
 static void add_part(Table *table, const WindowParent *part)
@@ -51,30 +82,24 @@ static void add_part(Table *table, const WindowParent *part)
 
 Table *overview_table(const Tree *tree, gboolean is_wide)
 {
-    static const char *const notes[] = {
-        [SCOPE_RECURSIVE] = " (recursive)", [SCOPE_ALL] = " (all)", [SCOPE_PART] = " (part)"};
     Table *table = table_new("n:window|r:count|r:cpu total|r:self|r:forked|r:cpu avg|r:alloc avg|"
                              "r:wall avg|r:wall p99|l:mostly");
     gboolean goes_on[MAX_DRAWN_DEPTH + 1] = {0};
-    double most_cpu_ns = 1;
+    Layout layout = choose_layout(tree->report, is_wide);
     for (guint i = 0; i < tree->lines->len; i++) {
         const TreeLine *line = tree_line(tree, i);
         WindowReport window;
-        if (i == 0) {
-            report_get_window(tree->report, 0, &window);
-            most_cpu_ns = MAX((double)window.figures[METRIC_CPU].total, 1);
-        }
         report_get_window(tree->report, line->window, &window);
         g_autofree char *name = visible_name(window.name);
         Cell *cell = table_add(table, "%s", name);
         cell->link = window.count ? g_strdup_printf("window-%zu", line->window) : NULL;
         cell->branch = draw_branch(line, goes_on);
-        cell->note = notes[line->scope];
+        cell->note = note_for(line->scope, &window);
         cell->style = line->part ? STYLE_DIM : STYLE_PLAIN;
         if (line->part)
             add_part(table, line->part);
         else
-            add_whole(table, &window, most_cpu_ns, is_wide);
+            add_whole(table, &window, layout);
     }
     return table;
 }

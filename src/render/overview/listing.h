@@ -8,7 +8,7 @@
 #define MAX_LISTED_WINDOWS 1000
 
 /* A row for each line of the tree. A name links to "window-" and the window's index.
- * is_wide: there is room for the avg of CPU time. */
+ * is_wide: there is room for all columns. */
 Table *overview_table(const Tree *tree, gboolean is_wide);
 /* What the overview's marks mean, and what it leaves out; NULL if there is nothing to say. */
 char *describe_overview(const Tree *tree);

@@ -7,6 +7,7 @@
 typedef struct {
     guint64 cpu_ns;
     gboolean has_leaks;
+    double wall_ns;
     guint64 inner_cpu_ns; /* of its samples, in other windows */
     gsize parent;         /* of its whole line */
     Scope scope;
@@ -37,6 +38,7 @@ static void add_nodes(Builder *builder)
         guint64 cpu_ns = window.has_self ? window.figures[METRIC_CPU].total : 0;
         builder->nodes[i] = (Node){.cpu_ns = cpu_ns,
                                    .has_leaks = window.unclosed > 0,
+                                   .wall_ns = (double)window.figures[METRIC_WALL].total,
                                    .inner_cpu_ns = cpu_ns - MIN(window.self_ns, cpu_ns),
                                    .parent = builder->root};
         g_hash_table_insert(builder->by_name, (gpointer)window.name, &builder->nodes[i]);
@@ -47,12 +49,15 @@ static void add_nodes(Builder *builder)
 
 /* A START that never ends is the parent of all that its thread does later. Where the window's
  * samples are far too small to hold the child, that is what has happened, and it is no nesting. */
-static gsize find_parent(const Builder *builder, const WindowParent *parent)
+static gsize find_parent(const Builder *builder, const WindowParent *parent, double wall_avg_ns)
 {
     const Node *node = g_hash_table_lookup(builder->by_name, parent->name);
-    if (!node || (node->has_leaks && parent->cpu_ns / 2 > node->inner_cpu_ns))
+    if (!node)
         return NOWHERE;
-    return (gsize)(node - builder->nodes);
+    gboolean is_too_small = parent->has_cpu
+                                ? parent->cpu_ns / 2 > node->inner_cpu_ns
+                                : wall_avg_ns * (double)parent->count / 2 > node->wall_ns;
+    return node->has_leaks && is_too_small ? NOWHERE : (gsize)(node - builder->nodes);
 }
 
 static void add_branches(Builder *builder, gsize index, const WindowReport *window)
@@ -63,7 +68,8 @@ static void add_branches(Builder *builder, gsize index, const WindowReport *wind
     Branch most = {0};
     for (guint i = 0; i < window->parent_count; i++) {
         const WindowParent *part = &window->parents[i];
-        Branch branch = {find_parent(builder, part), index, part->cpu_ns, part};
+        Branch branch = {find_parent(builder, part, window->figures[METRIC_WALL].avg), index,
+                         part->cpu_ns, part};
         if (branch.parent == NOWHERE || !part->count || !window->count)
             continue;
         for (Cause cause = 0; cause < CAUSE_COUNT; cause++)

@@ -40,7 +40,7 @@ static void add_waits(Table *table, const LabelReport *row)
     double waited_ns = breakdown_total_ns(&waits);
     if (waits.is_known && row->is_of_runtime) {
         table_add(table, "%s", "");
-        table_add(table, "work: it is the runtime's")->style = STYLE_DIM;
+        table_add(table, "(the runtime's own thread)")->style = STYLE_DIM;
     } else if (waits.is_known && waited_ns > 0) {
         table_add(table, "%s", amount_text(waited_ns, UNIT_NS).text);
         add_causes(table, &waits, 3);

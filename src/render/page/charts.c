@@ -236,6 +236,12 @@ typedef enum {
     MARK_COUNT,
 } Mark;
 
+/* Shorter pauses explain nothing, and would crowd the plot. */
+static gboolean has_long_pause(const Slot *slot)
+{
+    return slot->pause_ns > slot->max_ns / 10;
+}
+
 /* A pause stands as high as it was long, so a spike that it caused ends where it does. */
 static void add_mark(GString *path, Mark mark, const Slot *slot, double x, const Axis *lengths,
                      guint64 fence_ns)
@@ -247,8 +253,8 @@ static void add_mark(GString *path, Mark mark, const Slot *slot, double x, const
     else if (mark == MARK_AVG && slot->count > 1)
         g_string_append_printf(path, "M%.1f %.1fh3", x - 1.5,
                                place_on(lengths, slot->total_ns / (double)slot->count));
-    else if (mark == MARK_PAUSE && slot->pause_ns)
-        g_string_append_printf(path, "M%.1f %.1fh9", x - 4.5,
+    else if (mark == MARK_PAUSE && has_long_pause(slot))
+        g_string_append_printf(path, "M%.1f %.1fh10", x - 5,
                                place_on(lengths, (double)slot->pause_ns));
     else if (mark == (slot->max_ns > fence_ns ? MARK_OUTLIER : MARK_LONGEST))
         g_string_append_printf(path, "M%.1f %.1fh0", x, top);
@@ -258,10 +264,10 @@ void write_time_plot(FILE *out, const Figure *figure, const Timeline *timeline, 
                      const char *noun)
 {
     static const char *const classes[] = {"spread", "avgs", "pauses", "dots", "slow"};
-    static const char *const keys[] = {"min to max", "avg", "longest GC pause", "max", "outlier"};
+    static const char *const keys[] = {"min to max", "avg", "GC pause", "max", "outlier"};
     guint64 shortest_ns = figure->min;
     for (const Slot *slot = timeline->slots; slot < timeline->slots + timeline->slot_count; slot++)
-        shortest_ns = slot->pause_ns ? MIN(shortest_ns, slot->pause_ns) : shortest_ns;
+        shortest_ns = has_long_pause(slot) ? MIN(shortest_ns, slot->pause_ns) : shortest_ns;
     TimeAxis times = time_axis_new(timeline);
     Axis lengths = axis_new((double)shortest_ns, (double)figure->max, BOTTOM, TOP);
     begin_chart(out, &lengths, UNIT_NS, title);

@@ -94,7 +94,7 @@ static void write_window(const Report *report, const WindowReport *window,
     FILE *out = options->out;
     g_autofree char *name = visible_name(window->name);
     g_autofree char *remark = describe_window(report, window);
-    g_autoptr(Table) figures = figures_table(report, window);
+    g_autoptr(Table) figures = figures_table(report, window, FALSE);
     g_autoptr(GPtrArray) outliers = describe_outliers(window);
     write_element(out, "<a class=\"up\" href=\"#overview\">all windows</a><h2>", name, "</h2>");
     write_remark(out, remark);
@@ -105,6 +105,11 @@ static void write_window(const Report *report, const WindowReport *window,
         write_element(out, "<p class=\"warning\">", outliers->pdata[i], "</p>\n");
     write_functions_html(window->functions, options);
     write_samples(out, report, window);
+    if (rows_count(window->threads) > 1) {
+        fputs("<details><summary>Threads</summary>", out);
+        write_rows(out, report, window->threads, NULL);
+        fputs("</details>\n", out);
+    }
     if (window->concurrent)
         write_rows(out, report, window->concurrent, "Other threads, while it was open");
 }
@@ -184,9 +189,8 @@ static void write_whole_run(FILE *out, const Report *report)
     g_autoptr(Table) labels = labels_table(report);
     if (!table_row_count(totals) && !table_row_count(labels))
         return;
-    fputs("<section id=\"run\"><h2>The run</h2><div class=\"halves\"><div>", out);
-    write_html_table(out, totals);
-    fputs("</div>", out);
+    fputs("<section id=\"run\"><h2>The run</h2><div class=\"halves\">", out);
+    write_tiles(out, totals);
     if (report->pauses.knows == KNOWS_SHAPE && report->pauses.count > 1)
         write_time_plot(out, &report->pauses, &report->pause_timeline, "GC pauses over the run",
                         "pause");

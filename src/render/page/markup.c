@@ -41,7 +41,7 @@ void write_breakdown(FILE *out, const Breakdown *breakdown)
     Cause causes[CAUSE_COUNT];
     rank_causes(breakdown, causes);
     write_bar(out, breakdown, TRUE);
-    fputs("<p class=\"legend\">", out);
+    fputs("<p class=\"legend\">Its wall time: ", out);
     for (guint i = 0; i < CAUSE_COUNT && breakdown->ns[causes[i]]; i++) {
         const char *name = cause_name(causes[i]);
         fprintf(out, "<span class=\"key %s\" title=\"The thread %s.\">%s ", name,
@@ -125,4 +125,19 @@ void write_html_table(FILE *out, const Table *table)
     for (guint row = 1; row <= table_row_count(table); row++)
         write_row(out, table, row, widths);
     fputs("</table>\n", out);
+}
+
+void write_tiles(FILE *out, const Table *table)
+{
+    fputs("<dl class=\"tiles\">", out);
+    for (guint row = 1; row <= table_row_count(table); row++) {
+        for (guint column = 1; column < table_column_count(table); column++) {
+            if (!*table_cell(table, row, column)->text)
+                continue;
+            write_element(out, "<div><dt>", table_cell(table, row, 0)->text, ", ");
+            write_element(out, "", table_cell(table, 0, column)->text, "</dt>");
+            write_element(out, "<dd>", table_cell(table, row, column)->text, "</dd></div>\n");
+        }
+    }
+    fputs("</dl>", out);
 }

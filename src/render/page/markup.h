@@ -9,5 +9,8 @@ void write_element(FILE *out, const char *opening, const char *visible, const ch
 /* Each row's first cell is its heading. Writes nothing for a table without rows. */
 void write_html_table(FILE *out, const Table *table);
 
+/* Each cell that is not empty, large, under the headings of its row and column. */
+void write_tiles(FILE *out, const Table *table);
+
 /* A bar with a legend. */
 void write_breakdown(FILE *out, const Breakdown *breakdown);

@@ -86,3 +86,6 @@ function showValues(figure) {
 const overview = document.querySelector("#overview table");
 if (overview instanceof HTMLTableElement) makeSortable(overview);
 document.querySelectorAll("figure").forEach(showValues);
+window.addEventListener("beforeprint", () => {
+  for (const details of document.querySelectorAll("details")) details.open = true;
+});
