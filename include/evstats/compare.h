@@ -120,6 +120,7 @@ typedef struct {
     gboolean fails_on_missing;
     gboolean is_settled;     /* there is no need for more runs */
     const char *load_window; /* shows that the load ran for a fixed time; else NULL */
+    const char *filters;     /* the options in force, also those of stored reports; or NULL */
     guint verdict_counts[VERDICT_COUNT];
     GArray *results;
     GArray *skipped;

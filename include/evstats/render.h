@@ -28,6 +28,7 @@ typedef struct {
     const char *needs_time;                       /* as in AnalysisOptions */
     Needs (*needs)(const RenderOptions *options); /* or NULL */
     gboolean (*write)(const Report *report, const RenderOptions *options, GError **error);
+    gboolean is_bare; /* it has no place to say that a filter is in force */
     gboolean is_streamed;
     Observer (*listen)(const Filters *filters, const RenderOptions *options);
     /* Frees the observer's data. is_whole: the log was read to its end. */

@@ -112,6 +112,9 @@ ExitStatus report_on_source(ReportOptions *options, const Source *source, const 
     render->out = output->stream;
     render->log_name = name;
     render->has_colour = wants_colour(output->stream);
+    g_autofree char *filters = describe_filters(&options->common.analysis.filters);
+    if (filters && options->format->is_bare)
+        print_note("filtered by", filters);
     g_autoptr(Report) report = write_report(options, source, output, error);
     if (!report && !g_error_matches(*error, EVSTATS_ERROR, EVSTATS_ERROR_OUTPUT))
         g_prefix_error(error, "%s: ", name);

@@ -72,6 +72,13 @@ void print_failure(const char *message)
     fprintf(stderr, "evstats: %s\n", visible);
 }
 
+void print_note(const char *words, const char *text)
+{
+    g_autofree char *visible = visible_text(text);
+    erase_bar();
+    fprintf(stderr, "note: %s %s\n", words, visible);
+}
+
 /* One line each, for whatever reads them; but wrapped for a person. */
 void print_warning(const char *about, const char *message)
 {

@@ -6,6 +6,8 @@
 #include <stdio.h>
 
 void print_failure(const char *message);
+/* One line: "note: ", the words, and the text. */
+void print_note(const char *words, const char *text);
 /* `about` names the log among several, or is NULL. */
 void print_warning(const char *about, const char *message);
 

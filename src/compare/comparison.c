@@ -93,6 +93,10 @@ static gboolean check_runs(Comparison *comparison, const GPtrArray *const *sides
                             *run->sample_filters ? run->sample_filters : "no filter");
         }
     }
+    g_autofree char *of_windows =
+        describe_filters(&(Filters){.window_globs = filters->window_globs, .to_ns = UNBOUNDED});
+    g_autofree char *all = g_strjoin(" ", wanted, of_windows, NULL);
+    comparison->filters = *g_strchug(all) ? g_string_chunk_insert(comparison->strings, all) : NULL;
     return TRUE;
 }
 

@@ -132,26 +132,12 @@ void run_set_filters(Run *run, const Filters *filters)
         run->duration_ns = (double)filters->to_ns;
 }
 
-static void append_rules(GString *text, const char *option, char **rules)
-{
-    for (; rules && *rules; rules++) {
-        g_autofree char *quoted = g_shell_quote(*rules);
-        g_string_append_printf(text, " %s %s", option, quoted);
-    }
-}
-
 char *describe_sample_filters(const Filters *filters)
 {
-    GString *text = g_string_new(NULL);
-    for (char **glob = filters->thread_globs; glob && *glob; glob++)
-        g_string_append_printf(text, " --thread %s", *glob);
-    if (filters->from_ns > 0)
-        g_string_append_printf(text, " --from %.15gns", (double)filters->from_ns);
-    if (filters->to_ns != UNBOUNDED)
-        g_string_append_printf(text, " --to %.15gns", (double)filters->to_ns);
-    append_rules(text, "--rename", filters->renames);
-    append_rules(text, "--relabel", filters->relabels);
-    return g_strchug(g_string_free(text, FALSE));
+    Filters of_samples = *filters;
+    of_samples.window_globs = NULL;
+    char *options = describe_filters(&of_samples);
+    return options ? options : g_strdup("");
 }
 
 gboolean run_is_complete(const Run *run)

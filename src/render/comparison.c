@@ -274,6 +274,15 @@ static void write_markdown_item(FILE *out, const char *line)
     fprintf(out, "- %s\n", line);
 }
 
+static void write_filters(const Comparison *comparison, NameQuoter quote, FILE *out)
+{
+    if (!comparison->filters)
+        return;
+    g_autofree char *visible = visible_text(comparison->filters);
+    g_autofree char *quoted = quote(visible);
+    fprintf(out, "Filtered by %s\n\n", quoted);
+}
+
 void write_comparison_text(const Comparison *comparison, const RenderOptions *options)
 {
     guint count =
@@ -282,6 +291,7 @@ void write_comparison_text(const Comparison *comparison, const RenderOptions *op
     g_autoptr(Table) table = results_table(comparison, count);
     write_styled(options, comparison->has_failed ? STYLE_BAD : STYLE_BOLD, outcome);
     fputs("\n\n", options->out);
+    write_filters(comparison, g_strdup, options->out);
     write_headlines(comparison, G_MAXUINT, quote_plainly, options->out);
     table_write_text(table, options, 0);
     if (!write_notes(comparison, count, quote_plainly, write_wrapped_item, options->out) &&
@@ -296,6 +306,7 @@ void write_comparison_markdown(const Comparison *comparison, const RenderOptions
     g_autofree char *outcome = describe_outcome(comparison);
     g_autoptr(Table) table = results_table(comparison, count);
     fprintf(options->out, "### evstats compare\n\n%s\n\n", outcome);
+    write_filters(comparison, escape_markdown, options->out);
     write_headlines(comparison, MAX_ROWS, escape_markdown, options->out);
     write_warnings(comparison, TRUE, options->out);
     fputs("<details><summary>All results</summary>\n\n", options->out);

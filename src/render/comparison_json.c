@@ -75,11 +75,11 @@ void write_comparison_json(const Comparison *comparison, const RenderOptions *op
 {
     FILE *out = options->out;
     fputc('{', out);
-    write_json_members(out, json_pack("{ss sb sb si si ss?}", "schema", COMPARE_SCHEMA, "failed",
-                                      comparison->has_failed, "complete", comparison->is_complete,
-                                      "base_runs", (int)comparison->base_runs, "head_runs",
-                                      (int)comparison->head_runs, "load_window",
-                                      comparison->load_window));
+    write_json_members(
+        out, json_pack("{ss sb sb si si ss? ss?}", "schema", COMPARE_SCHEMA, "failed",
+                       comparison->has_failed, "complete", comparison->is_complete, "base_runs",
+                       (int)comparison->base_runs, "head_runs", (int)comparison->head_runs,
+                       "load_window", comparison->load_window, "filters", comparison->filters));
     write_list(out, "results", comparison->results->data, comparison->results->len, sizeof(Result),
                result_json);
     write_list(out, "skipped", comparison->skipped->data, comparison->skipped->len, sizeof(Skipped),

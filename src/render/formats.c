@@ -15,13 +15,13 @@ const ReportFormat *report_format_find(const char *name, GError **error)
     static const ReportFormat formats[] = {
         {"text", 10, .needs = text_needs, .write = write_text},
         {"json", 1000, .write = write_json},
-        {"samples", 1, .needs = only_warnings, .is_streamed = TRUE, .listen = samples_listen,
-         .stop_listening = samples_stop},
-        {"benchmark", 1, .write = write_benchmark},
+        {"samples", 1, .is_bare = TRUE, .needs = only_warnings, .is_streamed = TRUE,
+         .listen = samples_listen, .stop_listening = samples_stop},
+        {"benchmark", 1, .is_bare = TRUE, .write = write_benchmark},
         {"html", 10, .needs = html_needs, .write = write_html},
-        {"trace", 1, .needs_time = "-f trace", .needs = only_warnings, .is_streamed = TRUE,
-         .listen = trace_listen, .stop_listening = trace_stop},
-        {"folded", 1, .needs = folded_needs, .write = write_folded},
+        {"trace", 1, .is_bare = TRUE, .needs_time = "-f trace", .needs = only_warnings,
+         .is_streamed = TRUE, .listen = trace_listen, .stop_listening = trace_stop},
+        {"folded", 1, .is_bare = TRUE, .needs = folded_needs, .write = write_folded},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(formats); i++)
         if (g_str_equal(g_str_equal(name, "csv") ? "samples" : name, formats[i].name))
