@@ -1,7 +1,7 @@
 project(
   'evstats',
   'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'BSD-3-Clause',
   meson_version: '>= 0.61',
   # Link-time optimisation lets the analysis be many small files and still one tight loop.
