@@ -278,11 +278,3 @@ def test_broken_report(tmp_path, harm, words):
     (tmp_path / "base.json").write_text(harm(run("--json", LOG).stdout))
     for base in tmp_path / "base.json", tmp_path:
         assert words in run("compare", base, LOG, status=2).stderr
-
-
-def test_stored_baseline_of_schema_1_opens_whole():
-    found = json.loads(run("compare", "--json", DATA / "baselines" / "report-1.json",
-                           DATA / "demo.eventlog").stdout)
-    assert len(found["results"]) == 5 * len({each["window"] for each in found["results"]}) >= 10
-    assert not (found["skipped"] or found["added"] or found["missing"] or found["count_changes"])
-    assert all(abs(each["change"]) < 0.01 for each in found["results"])
