@@ -18,8 +18,8 @@ Engine *engine_new(const AnalysisOptions *options);
 gboolean engine_feed(Engine *engine, const EventBatch *batch, GError **error);
 
 /* The log has ended: every thread is over, and every START that is still open is unclosed, unless
- * reading was stopped. */
-void engine_finish(Engine *engine);
+ * reading was stopped. It can fail only where stacks are needed. */
+gboolean engine_finish(Engine *engine, GError **error);
 
 /* The report so far, at any moment. Before the end, STARTs that are open are in no figure and no
  * count, and stacks lack the latest part of each live thread. */

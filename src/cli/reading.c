@@ -32,9 +32,8 @@ static Report *analyse(const Source *source, const AnalysisOptions *options, FIL
                        GError **error)
 {
     g_autoptr(Engine) engine = engine_new(options);
-    if (!feed_log(engine, source, options, out, error))
+    if (!feed_log(engine, source, options, out, error) || !engine_finish(engine, error))
         return NULL;
-    engine_finish(engine);
     return engine_snapshot(engine);
 }
 

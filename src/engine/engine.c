@@ -37,22 +37,18 @@ gboolean engine_feed(Engine *engine, const EventBatch *batch, GError **error)
     if (batch->count)
         engine->now_ns = batch->events[batch->count - 1].time_ns;
 
-    if (engine->concurrent.is_past_limit && !engine->error)
-        (void)FAIL(&engine->error, LIMIT,
-                   "it is past --concurrent's limit of %d pairs of an open window and a thread; "
-                   "--window can narrow it",
-                   MAX_CONCURRENT_PAIRS);
     if (!engine->error)
-        return TRUE;
+        return !engine->stacks || stacks_check_limit(engine->stacks, error);
     g_propagate_error(error, g_steal_pointer(&engine->error));
     return FALSE;
 }
 
-void engine_finish(Engine *engine)
+gboolean engine_finish(Engine *engine, GError **error)
 {
     figures_begin_observing(engine);
     scheduling_end_run(engine);
     engine->is_finished = TRUE;
+    return !engine->stacks || stacks_check_limit(engine->stacks, error);
 }
 
 void engine_free(Engine *engine)

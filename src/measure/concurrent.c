@@ -1,36 +1,45 @@
 #include "concurrent.h"
 
-/* A START that has seen this many threads sets the finished ones aside. */
-#define CROWDED_START 4096
+#include "evstats/error.h"
 
-/* A thread as other threads' windows see it. It outlives the thread while a START refers to it. */
+/* Each pair is a sample to come, so this bounds the time that the open windows will take. */
+#define MAX_PAIRS 200000000
+#define MAX_READINGS_AND_ROWS 20000000
+/* So many finished threads may wait for open STARTs before they are set aside. */
+#define MIN_LINGERING 4096
+
+/* A thread's clocks, for the STARTs after its previous reading and up to `ordinal`. */
+typedef struct {
+    guint64 ordinal;
+    guint64 cpu_ns;
+    guint64 alloc_bytes;
+    guint32 start_count; /* of those that are still open */
+    gboolean is_amid_slice;
+} Reading;
+
+/* A thread as other threads' windows see it. It outlives the thread while it has readings. */
 typedef struct Bystander {
-    guint64 run_ns; /* in finished slices, as is `used` */
+    Link in_read;
+    guint64 read_ordinal; /* of the last reading that it took */
+    Reading *readings;    /* by rising ordinal; the last is always in use */
+    guint32 count, capacity;
+    LiveRow *last_row; /* most samples in a row are of one window */
+    guint64 run_ns;    /* in finished slices, as is `used` */
     guint64 running_since_ns;
     guint8 is_running;
     guint8 is_finished;
-    guint32 references;
-    LiveRow *last_row; /* most samples in a row are of one window */
     guint64 used[COUNTER_NAMED];
-    guint64 seen_ordinal; /* STARTs up to this one have a reading of it */
+    guint64 seen_ordinal; /* STARTs up to this one need no further reading */
     IdMap rows;           /* by their table */
     const ThreadTag *tag;
     ThreadTag last_tag;
-    Link in_running;
+    Link in_state; /* among the running, or the lingering */
 } Bystander;
-
-typedef struct BystanderReading {
-    Bystander *bystander;
-    guint64 run_ns;
-    guint64 used[COUNTER_NAMED];
-    gboolean is_amid_slice;
-} BystanderReading;
 
 void concurrent_add_thread(Concurrent *all, ThreadConcurrent *thread, const ThreadTag *tag)
 {
     thread->bystander = POOL_NEW0(all->policy->pool, Bystander);
     thread->bystander->tag = tag;
-    thread->bystander->references = 1;
 }
 
 static void for_each_row(const Concurrent *all, const Bystander *bystander,
@@ -41,30 +50,19 @@ static void for_each_row(const Concurrent *all, const Bystander *bystander,
             visit(bystander->rows.slots[place].value, all->policy);
 }
 
-G_GNUC_NO_INLINE static void retire(const Concurrent *all, Bystander *bystander)
+G_GNUC_NO_INLINE static void retire(Concurrent *all, Bystander *bystander)
 {
     Pool *pool = all->policy->pool;
+    if (bystander->read_ordinal)
+        chain_remove(&all->read, &bystander->in_read);
+    chain_remove(&all->lingering, &bystander->in_state);
+    all->lingering_count--;
+    all->kept_count -= bystander->rows.count;
     for_each_row(all, bystander, live_row_unref);
     idmap_clear(&bystander->rows, pool);
     label_unref(bystander->last_tag.label, pool);
+    pool_give(pool, bystander->readings, bystander->capacity * sizeof(Reading));
     POOL_FREE(pool, bystander);
-}
-
-static inline void bystander_unref(const Concurrent *all, Bystander *bystander)
-{
-    if (--bystander->references == 0)
-        retire(all, bystander);
-}
-
-void concurrent_finish_thread(Concurrent *all, ThreadConcurrent *thread)
-{
-    Bystander *bystander = thread->bystander;
-    for_each_row(all, bystander, live_row_settle);
-    bystander->last_tag = *bystander->tag;
-    bystander->tag = &bystander->last_tag;
-    label_ref(bystander->last_tag.label);
-    bystander->is_finished = TRUE;
-    bystander_unref(all, bystander);
 }
 
 static inline guint64 run_clock_ns(const Bystander *bystander, guint64 now_ns)
@@ -74,99 +72,175 @@ static inline guint64 run_clock_ns(const Bystander *bystander, guint64 now_ns)
 
 /* Timestamps can cut a slice at the window's ends; counters cannot. A log that has nothing else
  * leaves such a slice out, as hperf does. */
-static inline void add_sample(const Concurrent *all, const BystanderReading *reading,
-                              guint64 now_ns, Row *row)
+static inline guint64 cpu_clock_ns(const Concurrent *all, const Bystander *bystander,
+                                   guint64 now_ns)
 {
-    const Bystander *bystander = reading->bystander;
-    gboolean has_times = all->traits->has_times;
-    row_count_sample(row);
-    row_add(row, all->policy->pool, METRIC_CPU,
-            has_times ? run_clock_ns(bystander, now_ns) - reading->run_ns
-                      : bystander->used[COUNTER_CPU] - reading->used[COUNTER_CPU]);
-    if (G_LIKELY(!all->traits->has_true_cpu))
-        return;
-    if (has_times && (reading->is_amid_slice || bystander->is_running))
-        row_mark_unknown(row, METRIC_ALLOC);
-    row_add(row, all->policy->pool, METRIC_ALLOC,
-            (bystander->used[COUNTER_ALLOC] - reading->used[COUNTER_ALLOC]) & ~OVERFLOWED);
+    return all->traits->has_times ? run_clock_ns(bystander, now_ns) : bystander->used[COUNTER_CPU];
 }
 
-/* A finished thread's row is complete once no other START of this window can add to it. */
-static void set_finished_aside(Concurrent *all, StartConcurrent *start)
+static inline void add_sample(const Concurrent *all, const Bystander *bystander,
+                              const Reading *reading, guint64 now_ns, Row *row)
 {
-    if (!start->set_aside)
-        start->set_aside = POOL_NEW0(all->policy->pool, RowSet);
-    guint32 kept = 0;
-    for (guint32 i = 0; i < start->count; i++) {
-        Bystander *bystander = start->readings[i].bystander;
-        if (!bystander->is_finished || idmap_get(&bystander->rows, (guintptr)start->window->rows)) {
-            start->readings[kept++] = start->readings[i];
-            continue;
-        }
+    row_count_sample(row);
+    row_add(row, all->policy->pool, METRIC_CPU,
+            cpu_clock_ns(all, bystander, now_ns) - reading->cpu_ns);
+    if (G_LIKELY(!all->traits->has_true_cpu))
+        return;
+    if (all->traits->has_times && (reading->is_amid_slice || bystander->is_running))
+        row_mark_unknown(row, METRIC_ALLOC);
+    row_add(row, all->policy->pool, METRIC_ALLOC,
+            (bystander->used[COUNTER_ALLOC] - reading->alloc_bytes) & ~OVERFLOWED);
+}
+
+/* The first that was taken after the START. */
+static inline Reading *reading_for(const Bystander *bystander, const StartConcurrent *start)
+{
+    Reading *first = bystander->readings;
+    for (guint32 count = bystander->count; count > 1; count -= count / 2)
+        first += first[count / 2 - 1].ordinal < start->ordinal ? count / 2 : 0;
+    return first;
+}
+
+/* A START needs the reading no more. This may be the end of the bystander. */
+static inline void give_up(Concurrent *all, Bystander *bystander, Reading *reading)
+{
+    all->pair_count--;
+    if (--reading->start_count)
+        return;
+    all->kept_count--;
+    while (bystander->count && !bystander->readings[bystander->count - 1].start_count)
+        bystander->count--;
+    if (!bystander->count && bystander->is_finished)
+        retire(all, bystander);
+}
+
+/* NULL unless the link is that of a START before the bystander's last reading. */
+static StartConcurrent *start_before(const Link *link, const Bystander *bystander)
+{
+    StartConcurrent *start = LINKED(link, StartConcurrent, link);
+    return start && start->ordinal <= bystander->read_ordinal ? start : NULL;
+}
+
+/* A finished thread's row is complete once no other START of that window can add to it. */
+static void try_to_set_aside(Concurrent *all, Bystander *bystander)
+{
+    StartConcurrent *start, *last = NULL;
+    for (Link *link = all->starts.oldest; (start = start_before(link, bystander));
+         link = link->newer) {
+        if (start->window->open_count > 1 ||
+            idmap_get(&bystander->rows, (guintptr)start->window->rows))
+            return;
+        last = start;
+    }
+    for (start = last; start; start = LINKED(start->link.older, StartConcurrent, link)) {
+        if (!start->set_aside)
+            start->set_aside = POOL_NEW0(all->policy->pool, RowSet);
+        Reading *reading = reading_for(bystander, start);
         Row row = {0};
         row_init(&row, bystander->tag);
         row_set_label(&row, all->policy->pool, bystander->tag->label);
-        add_sample(all, &start->readings[i], 0, &row);
+        add_sample(all, bystander, reading, 0, &row);
         row_set_offer(start->set_aside, &row, all->policy);
-        bystander_unref(all, bystander);
+        give_up(all, bystander, reading);
     }
-    all->reading_count -= start->count - kept;
-    start->count = kept;
 }
 
-G_GNUC_NO_INLINE static gboolean make_room(Concurrent *all, StartConcurrent *start)
+G_GNUC_NO_INLINE static void set_lingering_aside(Concurrent *all)
 {
-    Pool *pool = all->policy->pool;
-    if (start->count >= CROWDED_START && start->window->open_count == 1)
-        set_finished_aside(all, start);
-    all->is_past_limit |= all->reading_count >= MAX_CONCURRENT_PAIRS;
-    if (all->is_past_limit)
-        return FALSE;
-    if (2 * start->count >= start->capacity) {
-        guint32 capacity = MAX(2 * start->capacity, 24);
-        BystanderReading *grown = pool_take(pool, capacity * sizeof(BystanderReading));
-        if (start->readings)
-            memcpy(grown, start->readings, start->count * sizeof(BystanderReading));
-        pool_give(pool, start->readings, start->capacity * sizeof(BystanderReading));
-        start->readings = grown;
-        start->capacity = capacity;
+    for (Link *link = all->lingering, *older; link; link = older) {
+        older = link->older;
+        try_to_set_aside(all, LINKED(link, Bystander, in_state));
     }
-    return TRUE;
+    all->next_sweep = 2 * all->lingering_count;
 }
 
-static inline void leave_readings(Concurrent *all, Bystander *bystander, guint64 now_ns)
+void concurrent_finish_thread(Concurrent *all, ThreadConcurrent *thread)
 {
-    BystanderReading reading = {bystander,
-                                run_clock_ns(bystander, now_ns),
-                                {bystander->used[COUNTER_CPU], bystander->used[COUNTER_ALLOC]},
-                                bystander->is_running};
-    for (Link *link = all->starts; link; link = link->older) {
-        StartConcurrent *start = LINKED(link, StartConcurrent, link);
+    Bystander *bystander = thread->bystander;
+    concurrent_interrupt(all, thread);
+    for_each_row(all, bystander, live_row_settle);
+    bystander->last_tag = *bystander->tag;
+    bystander->tag = &bystander->last_tag;
+    label_ref(bystander->last_tag.label);
+    bystander->is_finished = TRUE;
+    chain_push(&all->lingering, &bystander->in_state);
+    all->lingering_count++;
+    if (!bystander->count)
+        retire(all, bystander);
+    else if (all->lingering_count >= all->next_sweep + MIN_LINGERING)
+        set_lingering_aside(all);
+}
+
+G_GNUC_NO_INLINE static void refuse(const Concurrent *all, int limit, const char *what)
+{
+    if (!*all->policy->error)
+        (void)FAIL(all->policy->error, LIMIT,
+                   "it is past --concurrent's limit of %d %s; -w can choose fewer windows", limit,
+                   what);
+}
+
+static inline void count_kept(Concurrent *all)
+{
+    if (G_UNLIKELY(++all->kept_count > MAX_READINGS_AND_ROWS))
+        refuse(all, MAX_READINGS_AND_ROWS, "rows and clock readings of other threads");
+}
+
+G_GNUC_NO_INLINE static void make_room(Pool *pool, Bystander *bystander)
+{
+    guint32 count = 0;
+    for (guint32 i = 0; i < bystander->count; i++)
+        if (bystander->readings[i].start_count)
+            bystander->readings[count++] = bystander->readings[i];
+    bystander->count = count;
+    if (4 * count < 3 * bystander->capacity)
+        return;
+    guint32 capacity = bystander->capacity + bystander->capacity / 2 + 2;
+    bystander->readings =
+        pool_grow(pool, bystander->readings, bystander->capacity * sizeof(Reading),
+                  capacity * sizeof(Reading));
+    bystander->capacity = capacity;
+}
+
+static inline void take_reading(Concurrent *all, Bystander *bystander, guint64 now_ns)
+{
+    guint32 start_count = 0;
+    for (Link *link = all->starts.newest; link; link = link->older) {
+        const StartConcurrent *start = LINKED(link, StartConcurrent, link);
         if (start->ordinal <= bystander->seen_ordinal)
             break;
-        if (start->owner == bystander ||
-            (start->count == start->capacity && !make_room(all, start)))
-            continue;
-        start->readings[start->count++] = reading;
-        all->reading_count++;
-        bystander->references++;
+        start_count += start->owner != bystander;
     }
     bystander->seen_ordinal = all->pairing->start_count;
+    if (!start_count)
+        return;
+    if (bystander->count == bystander->capacity)
+        make_room(all->policy->pool, bystander);
+    bystander->readings[bystander->count++] =
+        (Reading){bystander->seen_ordinal, cpu_clock_ns(all, bystander, now_ns),
+                  bystander->used[COUNTER_ALLOC], start_count, bystander->is_running};
+    if (bystander->read_ordinal)
+        chain_remove(&all->read, &bystander->in_read);
+    chain_push(&all->read, &bystander->in_read);
+    bystander->read_ordinal = bystander->seen_ordinal;
+    count_kept(all);
+    all->pair_count += start_count;
+    if (G_UNLIKELY(all->pair_count > MAX_PAIRS))
+        refuse(all, MAX_PAIRS, "pairs of an open window and a thread");
 }
 
 void concurrent_run(Concurrent *all, ThreadConcurrent *thread, guint64 now_ns)
 {
     Bystander *bystander = thread->bystander;
-    leave_readings(all, bystander, now_ns);
+    take_reading(all, bystander, now_ns);
     bystander->is_running = TRUE;
     bystander->running_since_ns = now_ns;
-    chain_push(&all->running, &bystander->in_running);
+    chain_push(&all->running, &bystander->in_state);
 }
 
 void concurrent_interrupt(Concurrent *all, ThreadConcurrent *thread)
 {
     if (thread->bystander->is_running)
-        chain_remove(&all->running, &thread->bystander->in_running);
+        chain_remove(&all->running, &thread->bystander->in_state);
     thread->bystander->is_running = FALSE;
 }
 
@@ -175,7 +249,7 @@ void concurrent_stop(Concurrent *all, ThreadConcurrent *thread, guint64 now_ns)
     thread->bystander->run_ns = run_clock_ns(thread->bystander, now_ns);
     concurrent_interrupt(all, thread);
     if (!all->traits->has_times)
-        leave_readings(all, thread->bystander, 0);
+        take_reading(all, thread->bystander, 0);
 }
 
 void concurrent_skip_log_write(ThreadConcurrent *thread, guint64 written_ns)
@@ -191,7 +265,7 @@ void concurrent_end_slice(Concurrent *all, ThreadConcurrent *thread, Counter cou
         return;
     bystander->used[counter] += amount;
     if (!all->traits->has_times && counter == COUNTER_CPU && !bystander->is_running)
-        leave_readings(all, bystander, 0); /* the slice was a foreign call */
+        take_reading(all, bystander, 0); /* the slice was a foreign call */
 }
 
 void concurrent_open(Concurrent *all, const ThreadConcurrent *thread, WindowConcurrent *window,
@@ -202,12 +276,12 @@ void concurrent_open(Concurrent *all, const ThreadConcurrent *thread, WindowConc
     window->open_count++;
     *part =
         (StartConcurrent){.ordinal = start->ordinal, .owner = thread->bystander, .window = window};
-    chain_push(&all->starts, &part->link);
+    queue_push(&all->starts, &part->link);
     for (Link *link = all->traits->has_times ? all->running : NULL; link; link = link->older)
-        leave_readings(all, LINKED(link, Bystander, in_running), start->start_ns);
+        take_reading(all, LINKED(link, Bystander, in_state), start->start_ns);
 }
 
-static inline Row *row_of(const Concurrent *all, Bystander *bystander, RowTable *table)
+static inline Row *row_of(Concurrent *all, Bystander *bystander, RowTable *table)
 {
     if (bystander->last_row && bystander->last_row->table == table)
         return &bystander->last_row->row;
@@ -217,36 +291,47 @@ static inline Row *row_of(const Concurrent *all, Bystander *bystander, RowTable 
         if (bystander->is_finished)
             live_row_settle(row, all->policy);
         idmap_set(&bystander->rows, all->policy->pool, (guintptr)table, row);
+        count_kept(all);
     }
     bystander->last_row = row;
     return &row->row;
 }
 
+/* With a table, each thread that ran since the START gets a sample there. */
+static inline void end_start(Concurrent *all, StartConcurrent *start, RowTable *table,
+                             guint64 now_ns)
+{
+    for (Link *link = all->read; link;) {
+        Bystander *bystander = LINKED(link, Bystander, in_read);
+        if (bystander->read_ordinal < start->ordinal)
+            break;
+        link = link->older;
+        if (bystander == start->owner)
+            continue;
+        Reading *reading = reading_for(bystander, start);
+        if (table)
+            add_sample(all, bystander, reading, now_ns, row_of(all, bystander, table));
+        give_up(all, bystander, reading);
+    }
+    if (start->set_aside && table)
+        row_table_take(table, start->set_aside, all->policy);
+    else if (start->set_aside)
+        row_set_drain(start->set_aside, NULL, all->policy);
+    POOL_FREE(all->policy->pool, start->set_aside);
+    queue_remove(&all->starts, &start->link);
+    start->window->open_count--;
+    start->owner = NULL;
+}
+
 void concurrent_close(Concurrent *all, StartConcurrent *start, guint64 now_ns)
 {
-    RowTable *table = start->window->rows;
-    for (guint32 i = 0; i < start->count; i++)
-        add_sample(all, &start->readings[i], now_ns,
-                   row_of(all, start->readings[i].bystander, table));
-    if (start->set_aside)
-        row_table_take(table, start->set_aside, all->policy);
+    end_start(all, start, start->window->rows, now_ns);
 }
 
 void concurrent_release(Concurrent *all, StartConcurrent *start)
 {
-    Pool *pool = all->policy->pool;
-    if (!start->owner)
-        return;
-    for (guint32 i = 0; i < start->count; i++)
-        bystander_unref(all, start->readings[i].bystander);
-    if (start->set_aside)
-        row_set_drain(start->set_aside, NULL, all->policy);
-    all->reading_count -= start->count;
-    start->window->open_count--;
-    start->owner = NULL;
-    chain_remove(&all->starts, &start->link);
-    pool_give(pool, start->readings, start->capacity * sizeof(BystanderReading));
-    POOL_FREE(pool, start->set_aside);
+    if (start->owner)
+        end_start(all, start, NULL, 0);
 }
 
 void concurrent_restart_window(const Concurrent *all, WindowConcurrent *window)

@@ -1,16 +1,15 @@
 /*
  * What other threads use while a window is open.
  *
- * A thread that becomes active leaves a reading of its clocks with each START that has opened since
- * it last was. The cost therefore follows the samples that come of it.
+ * A thread that becomes active takes one reading of its clocks, for all the STARTs that have opened
+ * since it last was. An END visits the threads that took a reading after its START. So time follows
+ * the samples that come of it, and memory does not grow with windows times threads.
  */
 #pragma once
 
 #include "rows/row_table.h"
 #include "runtime/traits.h"
 #include "windows/pairing.h"
-
-#define MAX_CONCURRENT_PAIRS 20000000
 
 /* The parts start as zeros. */
 typedef struct {
@@ -27,22 +26,24 @@ typedef struct {
     guint64 ordinal;
     const struct Bystander *owner; /* NULL unless it is open */
     WindowConcurrent *window;
-    struct BystanderReading *readings;
-    guint32 count, capacity;
-    RowSet *set_aside;
+    RowSet *set_aside; /* the rows of finished threads, or NULL */
 } StartConcurrent;
 
 typedef struct {
-    const RowPolicy *policy;
+    const RowPolicy *policy; /* its error is set past a limit */
     const LogTraits *traits;
     const Pairing *pairing;
-    Link *starts;
+    Queue starts;
+    Link *read; /* threads, by their last reading */
     Link *running;
-    guint64 reading_count;
-    gboolean is_past_limit;
+    Link *lingering; /* finished threads that open STARTs still need */
+    guint64 lingering_count, next_sweep;
+    guint64 pair_count; /* of an open START and a thread that ran since */
+    guint64 kept_count; /* of readings and rows */
 } Concurrent;
 
-/* The tag must last until concurrent_finish_thread(). */
+/* The tag must last until concurrent_finish_thread(), before which the thread's STARTs have to be
+ * released. */
 void concurrent_add_thread(Concurrent *all, ThreadConcurrent *thread, const ThreadTag *tag);
 void concurrent_finish_thread(Concurrent *all, ThreadConcurrent *thread);
 

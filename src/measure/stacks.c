@@ -1,9 +1,12 @@
 #include "stacks.h"
 
 #include "base/chain.h"
+#include "evstats/error.h"
 #include "report/builder.h"
 
+#define MAX_FRAMES 8000000
 #define MIN_STEPS_TO_FOLD 32
+#define MAX_REMEMBERED_CROSSINGS 1000000
 /* A site is folded as if it were an innermost window, with this bit in its id and ticks for time.
  */
 #define SITE_BIT (1U << 31)
@@ -24,9 +27,9 @@ typedef struct StackEntry {
         IS_FRAME,
         IS_NO_FRAME
     } fate;
-    gboolean is_listed; /* while folding: its START stays in the list, so its END must too */
-    Frame *frame;       /* while folding; NULL if it is too deep */
-    Link link;
+    gboolean is_listed;   /* while folding: its START stays in the list, so its END must too */
+    gboolean is_too_deep; /* while folding */
+    Link link;            /* if so */
 } StackEntry;
 
 typedef struct Step {
@@ -41,13 +44,17 @@ typedef struct Step {
 
 struct Stacks {
     Pool *pool;
-    IdMap children; /* by the parent's number and the window */
+    IdMap children;  /* by the parent's number and the window */
+    IdMap crossings; /* what is left of a frame, by its number and the place of the window that ends
+                      */
     GPtrArray *frames;
     IdMap sites; /* to the Window that stands for each */
 
-    /* While folding: */
-    Link *entries; /* the samples since the last START that is still open, or since the beginning */
+    /* While folding, the samples since the last START that is still open, or since the beginning:
+     */
     Frame *top;
+    StackEntry *entries[MAX_STACK_DEPTH]; /* those of `top`, outermost first */
+    Queue too_deep;
     gboolean is_inside_open;
     GPtrArray *pending; /* of Frame */
     GArray *listed;     /* of Step */
@@ -132,24 +139,67 @@ static void list_marker(Stacks *stacks, Step step)
 }
 
 /* Makes the entry the innermost frame, if there is room for one more. */
-static inline gboolean enter(Stacks *stacks, StackEntry *entry)
+static inline void enter(Stacks *stacks, StackEntry *entry)
 {
-    entry->frame = NULL;
-    if (stacks->top->depth < MAX_STACK_DEPTH)
-        stacks->top = entry->frame = child_of(stacks, stacks->top, entry->window);
-    return entry->frame != NULL;
+    entry->is_too_deep = stacks->top->depth == MAX_STACK_DEPTH;
+    if (entry->is_too_deep) {
+        queue_push(&stacks->too_deep, &entry->link);
+        return;
+    }
+    stacks->entries[stacks->top->depth] = entry;
+    stacks->top = child_of(stacks, stacks->top, entry->window);
+}
+
+/* Windows that the entry crosses go on without it beneath them. Finding their new frames takes a
+ * look-up for each, so the outcome is remembered: stacks repeat. */
+G_GNUC_NO_INLINE static void leave_crossing(Stacks *stacks, const StackEntry *entry)
+{
+    StackEntry **entries = stacks->entries;
+    guint32 place = 0, depth = stacks->top->depth - 1;
+    while (entries[place] != entry)
+        place++;
+    memmove(&entries[place], &entries[place + 1], (depth - place) * sizeof(StackEntry *));
+
+    guint64 key = (guint64)stacks->top->number << 32 | place;
+    Frame *frame = idmap_get(&stacks->crossings, key);
+    if (!frame) {
+        for (frame = stacks->top; frame->depth > place;)
+            frame = frame->parent;
+        for (; place < depth; place++)
+            frame = child_of(stacks, frame, entries[place]->window);
+        if (stacks->crossings.count == MAX_REMEMBERED_CROSSINGS)
+            idmap_clear(&stacks->crossings, stacks->pool);
+        idmap_set(&stacks->crossings, stacks->pool, key, frame);
+    }
+    stacks->top = frame;
+}
+
+static inline void leave(Stacks *stacks, const StackEntry *entry)
+{
+    if (entry->is_too_deep) {
+        queue_remove(&stacks->too_deep, &entry->link);
+        return;
+    }
+    if (G_LIKELY(stacks->entries[stacks->top->depth - 1] == entry))
+        stacks->top = stacks->top->parent;
+    else
+        leave_crossing(stacks, entry);
+    StackEntry *next = LINKED(stacks->too_deep.oldest, StackEntry, link);
+    if (G_UNLIKELY(next)) {
+        queue_remove(&stacks->too_deep, &next->link);
+        enter(stacks, next);
+    }
 }
 
 /* What follows a START that is still open can be folded only among itself. */
 static void fold_open_start(Stacks *stacks, Step step)
 {
-    Link *link = stacks->entries;
-    while (link && link->older)
-        link = link->older;
-    for (; link; link = link->newer)
+    for (guint32 i = 0; i < stacks->top->depth; i++)
+        list_marker(stacks, (Step){STEP_START, stacks->entries[i], 0});
+    for (Link *link = stacks->too_deep.oldest; link; link = link->newer)
         list_marker(stacks, (Step){STEP_START, LINKED(link, StackEntry, link), 0});
     list_marker(stacks, step);
-    stacks->entries = NULL;
+    stacks->too_deep = (Queue){0};
     stacks->top = stacks->frames->pdata[0];
     stacks->is_inside_open = TRUE;
 }
@@ -163,17 +213,11 @@ static void fold_marker(Stacks *stacks, Step step)
         fold_open_start(stacks, step);
     } else if (step.kind == STEP_START) {
         entry->is_listed = FALSE;
-        chain_push(&stacks->entries, &entry->link);
         enter(stacks, entry);
     } else if (entry->is_listed) {
         list_marker(stacks, step);
     } else {
-        /* Windows that this one crosses go on without it beneath them. */
-        chain_remove(&stacks->entries, &entry->link);
-        stacks->top = entry->frame ? entry->frame->parent : stacks->top;
-        for (Link *link = entry->frame ? entry->link.newer : NULL;
-             link && enter(stacks, LINKED(link, StackEntry, link));)
-            link = link->newer;
+        leave(stacks, entry);
         POOL_FREE(stacks->pool, entry);
     }
 }
@@ -189,6 +233,8 @@ static void fold(Stacks *stacks, ThreadStacks *thread)
     stacks->top = stacks->frames->pdata[0];
     stacks->is_inside_open = FALSE;
     for (const Step *step = thread->steps; step < thread->steps + thread->count; step++) {
+        if (G_UNLIKELY(stacks->frames->len > MAX_FRAMES))
+            break;
         charge(stacks,
                step->kind == STEP_FRAMES ? join(stacks, stacks->top, step->subject) : stacks->top,
                step->ns);
@@ -258,6 +304,15 @@ void stacks_finish_thread(Stacks *stacks, ThreadStacks *thread)
     if (thread->count)
         fold(stacks, thread);
     pool_give(stacks->pool, thread->steps, thread->capacity * sizeof(Step));
+}
+
+gboolean stacks_check_limit(const Stacks *stacks, GError **error)
+{
+    return stacks->frames->len <= MAX_FRAMES ||
+           FAIL(error, LIMIT,
+                "it is past -f folded's limit of %d distinct stacks, counting the outer parts of "
+                "each; --rename can merge names, and -w can choose fewer windows",
+                MAX_FRAMES);
 }
 
 void stacks_describe(const Stacks *stacks, gboolean (*is_in_doubt)(const Window *window),

@@ -36,6 +36,9 @@ void stacks_release(ThreadStacks *thread, StartStacks *start);
 void stacks_add_ticks(Stacks *stacks, ThreadStacks *thread, guint32 site, guint ticks);
 void stacks_finish_thread(Stacks *stacks, ThreadStacks *thread);
 
+/* Fails once there are too many stacks. Nothing more is folded then, so they are of no use. */
+gboolean stacks_check_limit(const Stacks *stacks, GError **error);
+
 void stacks_describe(const Stacks *stacks, gboolean (*is_in_doubt)(const Window *window),
                      Report *report);
 /* `frame` counts from 1 in those that stacks_describe() gives. */

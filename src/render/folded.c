@@ -20,24 +20,28 @@ static void append_frame(GString *line, const char *name)
     append_visible(line, name, ends_in_number ? numbered : plain);
 }
 
-static void append_stack(GString *line, const StackFrame *innermost)
+/* A name is in many lines, so it is encoded once. Frames share their names' addresses. */
+static const char *encoded_name(GHashTable *encoded, const char *name)
 {
-    const char *names[MAX_STACK_DEPTH + MAX_CALL_DEPTH];
-    guint depth = 0;
-    for (const StackFrame *frame = innermost; frame; frame = frame->parent)
-        names[depth++] = frame->name;
-    while (depth > 0) {
-        append_frame(line, names[--depth]);
-        g_string_append_c(line, depth ? ';' : ' ');
+    char *text = g_hash_table_lookup(encoded, name);
+    if (!text) {
+        GString *frame = g_string_new(NULL);
+        append_frame(frame, name);
+        text = g_string_free(frame, FALSE);
+        g_hash_table_insert(encoded, (gpointer)name, text);
     }
+    return text;
 }
 
-static void add_line(GPtrArray *lines, const StackFrame *frame)
+static char *line_of(const StackFrame *innermost, GHashTable *encoded)
 {
-    GString *line = g_string_new(NULL);
-    append_stack(line, frame);
-    g_string_append_printf(line, "%" G_GUINT64_FORMAT "\n", frame->self_ns);
-    g_ptr_array_add(lines, g_string_free(line, FALSE));
+    const char *names[MAX_STACK_DEPTH + MAX_CALL_DEPTH + 1];
+    const char **first = &names[G_N_ELEMENTS(names) - 1];
+    *first = NULL;
+    for (const StackFrame *frame = innermost; frame; frame = frame->parent)
+        *--first = encoded_name(encoded, frame->name);
+    g_autofree char *stack = g_strjoinv(";", (char **)first);
+    return g_strdup_printf("%s %" G_GUINT64_FORMAT "\n", stack, innermost->self_ns);
 }
 
 static int by_text(gconstpointer a, gconstpointer b)
@@ -55,10 +59,11 @@ gboolean write_folded(const Report *report, const RenderOptions *options, GError
     if (report->window_count && !report->has_threads)
         return FAIL(error, USAGE,
                     "-f folded needs CPU time, which a log without scheduler events lacks");
+    g_autoptr(GHashTable) encoded = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
     for (gsize i = 0; i < report->frame_count; i++)
         if (report->frames[i].self_ns)
-            add_line(lines, &report->frames[i]);
+            g_ptr_array_add(lines, line_of(&report->frames[i], encoded));
     g_ptr_array_sort(lines, by_text);
     for (guint i = 0; i < lines->len; i++)
         fputs(lines->pdata[i], options->out);

@@ -4,10 +4,13 @@ import subprocess
 
 import pytest
 
+import shapes
 from harness import EVSTATS, windows
 from synth import FINISHED, Log
 
 THREADS = 150_000
+unsanitized = pytest.mark.skipif(os.environ.get("EVSTATS_SANITIZERS", "none") != "none",
+                                 reason="the sanitizers have memory of their own")
 
 
 def peak_kilobytes(*args):
@@ -30,8 +33,7 @@ def swarm(tmp_path_factory):
     return log.save(tmp_path_factory.mktemp("swarm") / "log")
 
 
-@pytest.mark.skipif(os.environ.get("EVSTATS_SANITIZERS", "none") != "none",
-                    reason="the sanitizers have memory of their own")
+@unsanitized
 @pytest.mark.parametrize(
     "options",
     [
@@ -48,14 +50,18 @@ def test_finished_threads_fold_away(swarm, options):
     assert peak_kilobytes(*options, swarm) < 64_000
 
 
-@pytest.mark.skipif(os.environ.get("EVSTATS_SANITIZERS", "none") != "none",
-                    reason="the sanitizers have memory of their own")
+@unsanitized
 def test_renamed_names_cost_nothing(tmp_path):
     log = Log().spawn(1, 1)
     for number in range(600_000):
         log.window(2 * number + 2, 2 * number + 3, f"store {number}")
     path = log.stop(2_000_000, 1, FINISHED).save(tmp_path / "log")
     assert peak_kilobytes("--rename", r"\d+=>", path) < 64_000
+
+
+@unsanitized
+def test_open_windows_share_their_readings_of_other_threads(tmp_path):
+    assert peak_kilobytes("--concurrent", shapes.connections(4000).save(tmp_path / "log")) < 32_000
 
 
 def test_folded_threads_are_all_counted(swarm):

@@ -87,7 +87,7 @@ static char *analyse(const char *path, AnalysisOptions options, GRand *dice)
         else
             g_assert_true(engine_feed(engine, batch, NULL));
     }
-    engine_finish(engine);
+    g_assert_true(engine_finish(engine, NULL));
     g_autoptr(Report) report = engine_snapshot(engine);
     engine_free(engine); /* the report points into nothing of it */
     return render(report);

@@ -162,7 +162,7 @@ gboolean cutter_assume_idle(Cutter *cutter, guint64 until_ns, GError **error)
 gboolean cutter_finish(Cutter *cutter, GError **error)
 {
     if (!cutter->is_stopped) /* else what is open stays so, and is listed */
-        engine_finish(cutter->engine);
+        engine_finish(cutter->engine, NULL);
     guint64 from_ns = cutter->has_late_events ? cutter->late_from_ns : cutter->from_ns;
     Report *report =
         engine_end_interval(cutter->engine, from_ns, MAX(cutter->complete_ns, from_ns));

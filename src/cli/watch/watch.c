@@ -176,7 +176,8 @@ static Report *write_last_report(Watch *watch, GError **error)
         return NULL;
     if (watch->screen)
         fputc('\n', options->render->out);
-    engine_finish(watch->whole);
+    if (!engine_finish(watch->whole, error))
+        return NULL;
     g_autoptr(Report) report = engine_snapshot(watch->whole);
     return options->format->write(report, options->render, error) ? g_steal_pointer(&report) : NULL;
 }
