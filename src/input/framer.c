@@ -20,9 +20,11 @@ static gboolean is_input_end(Framer *framer, guint64 offset)
     return !view_at(&framer->view, offset, 1);
 }
 
+/* The first byte is looked at alone: after an end marker, a followed file gets no more. */
 static gboolean is_segment_end(Framer *framer, guint64 offset)
 {
-    return is_input_end(framer, offset) || header_starts_at(&framer->view, offset);
+    return is_input_end(framer, offset) || (view_matches(&framer->view, offset, HEADER_START, 1) &&
+                                            header_starts_at(&framer->view, offset));
 }
 
 /* Whether the two bytes before offset are an end marker, and the segment does end there. */

@@ -135,3 +135,20 @@ def one_thread(durations, name="w"):
         log.window(now, now + duration, name)
         now += duration + 10
     return log.stop(now, 1, FINISHED)
+
+
+def flush_rounds(log, step, until=0):
+    """The log as a runtime writes it that flushes every `step`: the bytes of each flush."""
+    streams = {PROCESS: [], **dict(sorted(log.streams.items()))}
+    made = b"".join(fixed(45, 0, struct.pack(">H", each)) for each in streams if each != PROCESS)
+    last = max(until, *(time for events in streams.values() for time, _ in events))
+    return [b"".join(block(capability, start, min(start + step, last),
+                           (made if (capability, start) == (PROCESS, 0) else b"")
+                           + b"".join(data for time, data in events
+                                      if start <= time < start + step))
+                     for capability, events in streams.items())
+            for start in range(0, last + 1, step)]
+
+
+def flushed(log, step):
+    return header(log.sizes) + b"".join(flush_rounds(log, step)) + END_MARKER
