@@ -50,6 +50,10 @@ def follow(folder, commands):
                         "CABAL_DIR": str(home), "CABAL_CONFIG": str(home / "config")})
 
 
+def keeping_the_log(commands):
+    return commands.replace("evstats run", "evstats run --keep app.eventlog")
+
+
 def write_project_file(folder):
     url = (shared_build("cabal-home", set_up_home) / "evstats").as_uri()
     text = block("docs/packages.md", "cabal", "source-repository-package")
@@ -123,7 +127,7 @@ def test_manual_on_the_packages():
         write_project_file(folder)
         (folder / "app.cabal").write_text(block(page, "cabal", "executable"))
         (folder / "Main.hs").write_text(block(page, "haskell", "main ="))
-        follow(folder, block(page, "sh", "cabal run"))
+        follow(folder, keeping_the_log(block(page, "sh", "cabal run")))
     window = windows(shared_build("manual", build) / "app.eventlog")["parse"]
     assert (window["count"], sources(window)) == (1, ("counter", "counter"))
 
@@ -136,7 +140,7 @@ def test_manual_on_copied_files(recipe, cpu_source):
         page = "docs/exact-figures.md"
         (folder / "Main.hs").write_text(block(page, "haskell", "main ="))
         (folder / "app.cabal").write_text(block(page, "cabal", "c-sources"))
-        follow(folder, block(page, "sh", recipe))
+        follow(folder, keeping_the_log(block(page, "sh", recipe)))
     folder = shared_build("copied-" + re.sub(r"\W", "", recipe), build)
     window = windows(folder / "app.eventlog")["digits"]
     assert (window["count"], sources(window)) == (100, (cpu_source, "counter"))
