@@ -7,7 +7,7 @@ cp "$1" Stages.hs
 
 evstats instrument .
 # shellcheck disable=SC2046
-ghc -v0 -O -fexpose-internal-symbols Stages.hs evstats_probe.c $(evstats instrument --ghc-options) \
+ghc -v0 -O -g1 Stages.hs evstats_probe.c $(evstats instrument --ghc-options) \
     $(ghc --info | grep -ow -m1 thr_l | sed 's/.*/-eventlog/') -o stages
 
 evstats run -- ./stages 100 | grep -E '^ *check +60 '
