@@ -1,257 +1,289 @@
 /* The JSON report of docs/schemas/report.schema.json, and github-action-benchmark's format. */
 #include "formats.h"
 #include "functions.h"
+#include "json_writer.h"
 #include "jsonout.h"
-#include "numbers.h"
 #include "visible.h"
 
 #include <math.h>
 
-static void set(json_t *object, const char *key, json_t *value)
-{
-    json_object_set_new_nocheck(object, key, value);
-}
-
-static void set_count(json_t *object, const char *key, gboolean is_known, guint64 value)
-{
-    set(object, key, json_count_or_null(is_known, value));
-}
-
-static void add_shape(json_t *json, const Figure *figure)
+static void emit_shape(JsonWriter *out, const Figure *figure)
 {
     gboolean has_shape = figure->knows == KNOWS_SHAPE;
-    set_count(json, "p50", has_shape, figure->p50);
-    set_count(json, "p90", has_shape, figure->p90);
-    set_count(json, "p99", has_shape, figure->p99);
-    set(json, "outliers",
-        !has_shape ? json_null()
-                   : json_pack("{sI sI sf sf}", "fence", (json_int_t)figure->outliers.fence,
-                               "count", (json_int_t)figure->outliers.count, "avg_without",
-                               figure->outliers.avg_without, "stddev_without",
-                               figure->outliers.stddev_without));
+    emit_count_or_null(out, "p50", has_shape, figure->p50);
+    emit_count_or_null(out, "p90", has_shape, figure->p90);
+    emit_count_or_null(out, "p99", has_shape, figure->p99);
+    if (!begin_object_or_null(out, "outliers", has_shape))
+        return;
+    emit_count(out, "fence", figure->outliers.fence);
+    emit_count(out, "count", figure->outliers.count);
+    emit_real(out, "avg_without", figure->outliers.avg_without);
+    emit_real(out, "stddev_without", figure->outliers.stddev_without);
+    end_object(out);
 }
 
-static json_t *figure_json(const Figure *figure, gboolean is_of_window)
+static void emit_figure(JsonWriter *out, const Figure *figure, gboolean is_of_window)
 {
     gboolean has_total = figure->knows >= KNOWS_TOTAL;
     gboolean has_spread = figure->knows >= KNOWS_SPREAD;
-    json_t *json = json_object();
-    set(json, "unit", json_string_nocheck(unit_name(figure->unit)));
-    set(json, "source", json_string_nocheck(figure->source));
-    set_count(json, "total", has_total, figure->total);
-    set_count(json, "count", TRUE, figure->count);
-    set(json, "avg", json_real_or_null(has_total ? figure->avg : NAN));
-    set_count(json, "min", has_spread, figure->min);
-    set_count(json, "max", has_spread, figure->max);
-    set(json, "stddev", json_real_or_null(has_spread ? figure->stddev : NAN));
-    set(json, "noisy", has_spread ? json_boolean(figure->is_noisy) : json_null());
+    emit_word_as_key(out, figure->metric);
+    begin_object(out, NULL);
+    emit_word(out, "unit", unit_name(figure->unit));
+    emit_word(out, "source", figure->source);
+    emit_count_or_null(out, "total", has_total, figure->total);
+    emit_count(out, "count", figure->count);
+    emit_real(out, "avg", has_total ? figure->avg : NAN);
+    emit_count_or_null(out, "min", has_spread, figure->min);
+    emit_count_or_null(out, "max", has_spread, figure->max);
+    emit_real(out, "stddev", has_spread ? figure->stddev : NAN);
+    emit_boolean_or_null(out, "noisy", has_spread, figure->is_noisy);
     if (is_of_window)
-        add_shape(json, figure);
+        emit_shape(out, figure);
     if (figure->is_range) {
-        set_count(json, "low", TRUE, figure->low);
-        set_count(json, "high", figure->high != UNBOUNDED, figure->high);
+        emit_count(out, "low", figure->low);
+        emit_count_or_null(out, "high", figure->high != UNBOUNDED, figure->high);
     }
-    return json;
+    end_object(out);
 }
 
-static json_t *figures_json(const Figure *figures, gboolean is_of_window)
+static void emit_figures(JsonWriter *out, const Figure *figures, gboolean is_of_window)
 {
-    json_t *json = json_object();
+    begin_object(out, "metrics");
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
         if (figures[metric].knows)
-            set(json, figures[metric].metric, figure_json(&figures[metric], is_of_window));
-    return json;
+            emit_figure(out, &figures[metric], is_of_window);
+    end_object(out);
 }
 
-static json_t *breakdown_json(const Breakdown *breakdown)
+static void emit_breakdown(JsonWriter *out, const Breakdown *breakdown)
 {
-    if (!breakdown->is_known)
-        return json_null();
-    json_t *json = json_object();
+    if (!begin_object_or_null(out, "breakdown", breakdown->is_known))
+        return;
     for (guint i = 0; i < CAUSE_COUNT; i++) {
         Cause cause = (CAUSE_RUNNING + i) % CAUSE_COUNT;
-        set_count(json, cause_name(cause), TRUE, breakdown->ns[cause]);
+        emit_word_as_key(out, cause_name(cause));
+        emit_count(out, NULL, breakdown->ns[cause]);
     }
-    return json;
+    end_object(out);
 }
 
-static json_t *thread_json(const ThreadName *thread)
+static void emit_thread(JsonWriter *out, const ThreadName *thread)
 {
-    json_t *json = json_object();
-    set_count(json, "tid", thread->has_tid, thread->tid);
-    set(json, "label", thread->label ? json_string(thread->label) : json_null());
-    return json;
+    emit_count_or_null(out, "tid", thread->has_tid, thread->tid);
+    emit_text(out, "label", thread->label);
 }
 
-static json_t *slow_sample_json(const Report *report, const SlowSample *sample)
+static void emit_slow_sample(JsonWriter *out, const Report *report, const SlowSample *sample)
 {
     const Measurement *measurement = &sample->measurement;
-    json_t *json = thread_json(&measurement->thread);
-    json_t *metrics = json_object();
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
-        if (is_measured(measurement, metric))
-            set_count(metrics, report->metrics.names[metric], TRUE, measurement->values[metric]);
-    set_count(json, "start", report->is_timed, measurement->start_ns);
-    set(json, "metrics", metrics);
-    set(json, "breakdown", breakdown_json(&sample->breakdown));
-    return json;
+    begin_object(out, NULL);
+    emit_thread(out, &measurement->thread);
+    emit_count_or_null(out, "start", report->is_timed, measurement->start_ns);
+    begin_object(out, "metrics");
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+        if (!is_measured(measurement, metric))
+            continue;
+        emit_word_as_key(out, report->metrics.names[metric]);
+        emit_count(out, NULL, measurement->values[metric]);
+    }
+    end_object(out);
+    emit_breakdown(out, &sample->breakdown);
+    end_object(out);
 }
 
-static json_t *parents_json(const WindowReport *window)
+static void emit_parents(JsonWriter *out, const WindowReport *window)
 {
-    json_t *json = json_array();
+    begin_array(out, "parents");
     for (guint i = 0; i < window->parent_count; i++) {
         const WindowParent *parent = &window->parents[i];
-        json_array_append_new(json, json_pack("{ss sI so}", "name", parent->name, "count",
-                                              (json_int_t)parent->count, "cpu",
-                                              json_count_or_null(parent->has_cpu, parent->cpu_ns)));
+        begin_object(out, NULL);
+        emit_text(out, "name", parent->name);
+        emit_count(out, "count", parent->count);
+        emit_count_or_null(out, "cpu", parent->has_cpu, parent->cpu_ns);
+        end_object(out);
     }
-    return json;
+    end_array(out);
 }
 
-static json_t *window_json(const WindowReport *window)
+static void emit_row(JsonWriter *out, const Report *report, const RowReport *row)
 {
-    return json_pack("{ss sI sI sI so so so so}", "name", window->name, "count",
-                     (json_int_t)window->count, "unclosed", (json_int_t)window->unclosed,
-                     "unopened", (json_int_t)window->unopened, "self",
-                     json_count_or_null(window->has_self, window->self_ns), "metrics",
-                     figures_json(window->figures, TRUE), "breakdown",
-                     breakdown_json(&window->breakdown), "parents", parents_json(window));
+    begin_object(out, NULL);
+    emit_thread(out, &row->thread);
+    if (row->is_folded)
+        emit_boolean(out, "folded", TRUE);
+    if (row->is_folded && !report->is_by_label)
+        emit_count(out, "thread_count", row->thread_count);
+    emit_count(out, "count", row->count);
+    emit_figures(out, row->figures, FALSE);
+    end_object(out);
 }
 
-static json_t *started_json(guint64 unix_ns)
+static void emit_rows(JsonWriter *out, const Report *report, const char *key, const Rows *rows,
+                      guint indent)
+{
+    emit_line_break(out, indent);
+    begin_array(out, key);
+    for (gsize i = 0; i < rows_count(rows) && !ferror(out->file); i++) {
+        RowReport row;
+        rows_get(rows, i, &row);
+        emit_line_break(out, indent + 1);
+        emit_row(out, report, &row);
+    }
+    end_array(out);
+}
+
+static void emit_window(JsonWriter *out, const Report *report, const WindowReport *window)
+{
+    begin_object(out, NULL);
+    emit_text(out, "name", window->name);
+    emit_count(out, "count", window->count);
+    emit_count(out, "unclosed", window->unclosed);
+    emit_count(out, "unopened", window->unopened);
+    emit_count_or_null(out, "self", window->has_self, window->self_ns);
+    emit_figures(out, window->figures, TRUE);
+    emit_breakdown(out, &window->breakdown);
+    emit_parents(out, window);
+    emit_line_break(out, 3);
+    begin_array(out, "slowest");
+    for (guint i = 0; i < window->slowest_count; i++) {
+        emit_line_break(out, 4);
+        emit_slow_sample(out, report, &window->slowest[i]);
+    }
+    end_array(out);
+    if (window->functions) {
+        json_writer_flush(out);
+        write_functions_json(window->functions, out->file);
+    }
+    emit_rows(out, report, "threads", window->threads, 3);
+    if (window->concurrent)
+        emit_rows(out, report, "concurrent", window->concurrent, 3);
+    end_object(out);
+}
+
+static char *started_text(guint64 unix_ns)
 {
     g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc((gint64)(unix_ns / 1000000000));
     g_autofree char *seconds = g_date_time_format(time, "%FT%T");
-    return json_sprintf("%s.%06uZ", seconds, (guint)(unix_ns % 1000000000 / 1000));
+    return g_strdup_printf("%s.%06uZ", seconds, (guint)(unix_ns % 1000000000 / 1000));
 }
 
-static json_t *log_json(const Report *report)
+static void emit_log(JsonWriter *out, const Report *report)
 {
     const LogInfo *log = &report->log;
-    json_t *json = json_pack("{ss?}", "rts", log->rts);
-    set_count(json, "capabilities", log->capabilities > 0, log->capabilities);
-    set_count(json, "events", !report->is_interval, log->events);
-    set(json, "complete", json_boolean(report->is_complete));
-    set(json, "started", log->started_unix_ns ? started_json(log->started_unix_ns) : json_null());
-    set_count(json, "duration", log->duration_ns > 0, log->duration_ns);
-    set(json, "gc",
-        report->has_gc ? json_pack("{sI sI}", "count", (json_int_t)report->gc_count, "total",
-                                   (json_int_t)report->gc_total_ns)
-                       : json_null());
-    set_count(json, "gc_sync", report->has_gc, report->gc_sync_ns);
-    set_count(json, "allocated", report->has_allocated, report->allocated_bytes);
-    set(json, "cpu",
-        report->has_cpu
-            ? json_pack("{sI so}", "total", (json_int_t)report->cpu_ns, "outside_windows",
-                        json_count_or_null(!report->is_interval, report->cpu_outside_windows_ns))
-            : json_null());
-    return json;
+    g_autofree char *started = log->started_unix_ns ? started_text(log->started_unix_ns) : NULL;
+    begin_object(out, "log");
+    emit_text(out, "rts", log->rts);
+    emit_count_or_null(out, "capabilities", log->capabilities > 0, log->capabilities);
+    emit_count_or_null(out, "events", !report->is_interval, log->events);
+    emit_boolean(out, "complete", report->is_complete);
+    emit_text(out, "started", started);
+    emit_count_or_null(out, "duration", log->duration_ns > 0, log->duration_ns);
+    if (begin_object_or_null(out, "gc", report->has_gc)) {
+        emit_count(out, "count", report->gc_count);
+        emit_count(out, "total", report->gc_total_ns);
+        end_object(out);
+    }
+    emit_count_or_null(out, "gc_sync", report->has_gc, report->gc_sync_ns);
+    emit_count_or_null(out, "allocated", report->has_allocated, report->allocated_bytes);
+    if (begin_object_or_null(out, "cpu", report->has_cpu)) {
+        emit_count(out, "total", report->cpu_ns);
+        emit_count_or_null(out, "outside_windows", !report->is_interval,
+                           report->cpu_outside_windows_ns);
+        end_object(out);
+    }
+    end_object(out);
 }
 
-static json_t *texts_json(char **texts)
+static void emit_texts(JsonWriter *out, const char *key, char **texts)
 {
-    json_t *json = texts ? json_array() : json_null();
-    for (; texts && *texts; texts++)
-        json_array_append_new(json, json_string(*texts));
-    return json;
+    if (!texts) {
+        emit_null(out, key);
+        return;
+    }
+    begin_array(out, key);
+    for (; *texts; texts++)
+        emit_text(out, NULL, *texts);
+    end_array(out);
 }
 
-static json_t *interval_json(const Report *report)
+static void emit_filters(JsonWriter *out, const Filters *filters)
 {
-    json_t *longest = json_array();
+    begin_object(out, "filters");
+    emit_texts(out, "windows", filters->window_globs);
+    emit_texts(out, "threads", filters->thread_globs);
+    emit_count_or_null(out, "from", filters->from_ns > 0, filters->from_ns);
+    emit_count_or_null(out, "to", filters->to_ns != UNBOUNDED, filters->to_ns);
+    emit_texts(out, "renames", filters->renames);
+    emit_texts(out, "relabels", filters->relabels);
+    end_object(out);
+}
+
+static void emit_interval(JsonWriter *out, const Report *report)
+{
+    begin_object(out, "interval");
+    emit_count(out, "from", report->from_ns);
+    emit_count(out, "to", report->to_ns);
+    end_object(out);
+    begin_object(out, "open");
+    emit_count(out, "count", report->open_count);
+    begin_array(out, "longest");
     for (guint i = 0; i < report->longest_open_count; i++) {
         const OpenWindow *open = &report->longest_open[i];
-        json_t *json = thread_json(&open->thread);
-        set(json, "name", json_string(open->name));
-        set_count(json, "start", TRUE, open->start_ns);
-        json_array_append_new(longest, json);
+        begin_object(out, NULL);
+        emit_thread(out, &open->thread);
+        emit_text(out, "name", open->name);
+        emit_count(out, "start", open->start_ns);
+        end_object(out);
     }
-    return json_pack("{s{sI sI} s{sI so}}", "interval", "from", (json_int_t)report->from_ns, "to",
-                     (json_int_t)report->to_ns, "open", "count", (json_int_t)report->open_count,
-                     "longest", longest);
+    end_array(out);
+    end_object(out);
 }
 
-static json_t *head_json(const Report *report)
+static void emit_windows(JsonWriter *out, const Report *report)
 {
-    const Filters *filters = report->filters;
-    return json_pack("{ss so s{so so so so so so}}", "schema", REPORT_SCHEMA, "log",
-                     log_json(report), "filters", "windows", texts_json(filters->window_globs),
-                     "threads", texts_json(filters->thread_globs), "from",
-                     json_count_or_null(filters->from_ns > 0, filters->from_ns), "to",
-                     json_count_or_null(filters->to_ns != UNBOUNDED, filters->to_ns), "renames",
-                     texts_json(filters->renames), "relabels", texts_json(filters->relabels));
-}
-
-typedef struct {
-    const Report *report;
-    const Rows *rows;
-} RowTable;
-
-static void write_row(FILE *out, gsize index, gconstpointer data)
-{
-    const RowTable *table = data;
-    RowReport row;
-    rows_get(table->rows, index, &row);
-    json_t *json = thread_json(&row.thread);
-    if (row.is_folded)
-        set(json, "folded", json_true());
-    if (row.is_folded && !table->report->is_by_label)
-        set_count(json, "thread_count", TRUE, row.thread_count);
-    set_count(json, "count", TRUE, row.count);
-    set(json, "metrics", figures_json(row.figures, FALSE));
-    write_json_value(out, json);
-}
-
-static void write_rows(FILE *out, const Report *report, const char *key, const Rows *rows,
-                       int indent)
-{
-    fprintf(out, ",\n%*s\"%s\": [", indent, "", key);
-    write_json_items(out, rows_count(rows), indent + 1, write_row, &(RowTable){report, rows});
-    fputc(']', out);
-}
-
-static void write_window(FILE *out, gsize index, gconstpointer report)
-{
-    WindowReport window;
-    report_get_window(report, index, &window);
-    fputc('{', out);
-    write_json_members(out, window_json(&window));
-    fputs(",\n   \"slowest\": [", out);
-    for (guint i = 0; i < window.slowest_count; i++) {
-        begin_json_item(out, i, 4);
-        write_json_value(out, slow_sample_json(report, &window.slowest[i]));
+    emit_line_break(out, 1);
+    begin_array(out, "windows");
+    for (gsize i = 0; i < report->window_count && !ferror(out->file); i++) {
+        WindowReport window;
+        report_get_window(report, i, &window);
+        emit_line_break(out, 2);
+        emit_window(out, report, &window);
     }
-    fputc(']', out);
-    write_functions_json(window.functions, out);
-    write_rows(out, report, "threads", window.threads, 3);
-    if (window.concurrent)
-        write_rows(out, report, "concurrent", window.concurrent, 3);
-    fputc('}', out);
+    end_array(out);
+}
+
+static void emit_warnings(JsonWriter *out, const GArray *warnings)
+{
+    emit_line_break(out, 1);
+    begin_array(out, "warnings");
+    for (guint i = 0; i < warnings->len; i++) {
+        const Warning *warning = &g_array_index(warnings, Warning, i);
+        emit_line_break(out, 2);
+        begin_object(out, NULL);
+        emit_text(out, "code", warning->code);
+        emit_text(out, "message", warning->message);
+        end_object(out);
+    }
+    end_array(out);
 }
 
 gboolean write_json(const Report *report, const RenderOptions *options,
                     G_GNUC_UNUSED GError **error)
 {
-    FILE *out = options->out;
-    fputc('{', out);
-    write_json_members(out, head_json(report));
-    if (report->is_interval) {
-        fputs(", ", out);
-        write_json_members(out, interval_json(report));
-    }
-    fputs(",\n \"windows\": [", out);
-    write_json_items(out, report->window_count, 2, write_window, report);
-    fputc(']', out);
-    write_rows(out, report, "threads", report->threads, 1);
-    fputs(",\n \"warnings\": [", out);
-    for (guint i = 0; i < report->warnings->len; i++) {
-        const Warning *warning = &g_array_index(report->warnings, Warning, i);
-        begin_json_item(out, i, 2);
-        write_json_value(out,
-                         json_pack("{ss ss}", "code", warning->code, "message", warning->message));
-    }
-    fputs("]}\n", out);
+    g_auto(JsonWriter) out;
+    json_writer_init(&out, options->out);
+    begin_object(&out, NULL);
+    emit_text(&out, "schema", REPORT_SCHEMA);
+    emit_log(&out, report);
+    emit_filters(&out, report->filters);
+    if (report->is_interval)
+        emit_interval(&out, report);
+    emit_windows(&out, report);
+    emit_rows(&out, report, "threads", report->threads, 1);
+    emit_warnings(&out, report->warnings);
+    end_object(&out);
+    json_writer_flush(&out);
+    fputc('\n', options->out);
     return TRUE;
 }
 

@@ -49,6 +49,7 @@ json_t *json_count_or_null(gboolean is_known, guint64 value)
 
 char *quote_json(const char *text)
 {
-    g_autoptr(json_t) string = json_string(text);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autoptr(json_t) string = json_string_nocheck(valid);
     return json_dumps(string, DUMP_FLAGS);
 }

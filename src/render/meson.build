@@ -7,6 +7,7 @@ core_sources += files(
   'formats.c',
   'functions.c',
   'json.c',
+  'json_writer.c',
   'jsonout.c',
   'live/interval.c',
   'live/screen.c',
