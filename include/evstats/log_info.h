@@ -28,7 +28,7 @@ typedef struct {
     guint unread_pairs;   /* among the first of those, that look like a START and its END */
     char *unread_options; /* that would read such pairs, quoted for a shell; or NULL */
 
-    gboolean stopped;            /* reading was stopped on request, before the log's end */
+    gboolean stopped;            /* the user has stopped the reading, or the program */
     gboolean cut;                /* an end marker is missing, and not for that reason */
     guint64 cut_bytes;           /* that the last block lacks, or 0 if unknown */
     const char *unpacking_fault; /* static: why decompression ended early, or NULL */

@@ -18,12 +18,13 @@
 /* Stands for the runtime's flags in a command. Without it they follow the program's name. */
 #define RTS_PLACEHOLDER "{rts}"
 
-/* A caller that reads the log meanwhile, and so has made its path beforehand. Both functions are
+/* A caller that reads the log meanwhile, and so has made its path beforehand. Its functions are
  * called on another thread. */
 typedef struct {
     gpointer data;
     gboolean (*has_log)(gpointer data);
-    void (*note_end)(gpointer data); /* no process is left */
+    void (*note_interrupt)(gpointer data); /* by the user */
+    void (*note_end)(gpointer data);       /* no process is left */
 } LogListener;
 
 /* Lists end in NULL. All of it must outlive the recording. */

@@ -21,7 +21,7 @@ typedef struct Stopper Stopper;
 Stopper *stopper_new(GError **error);
 /* These three may be called from any thread, and from a signal handler. */
 void stopper_stop(Stopper *stopper);
-/* Reading goes on; but if the log ends early from now on, it counts as stopped, not as cut. */
+/* Reading goes on; but however the log ends from now on, it counts as stopped, not as cut. */
 void stopper_announce(Stopper *stopper);
 /* The writer has gone: the log ends as at the end of a file, and may be cut. */
 void stopper_end(Stopper *stopper);

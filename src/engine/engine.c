@@ -46,6 +46,8 @@ gboolean engine_feed(Engine *engine, const EventBatch *batch, GError **error)
 gboolean engine_finish(Engine *engine, GError **error)
 {
     figures_begin_observing(engine);
+    if (engine->log.stopped && !engine->losses.is_lossy) /* the user has ended the program too */
+        losses_note(&engine->losses, &(Event){.time_ns = engine->now_ns, .kind = EVENT_LOSSY});
     scheduling_end_run(engine);
     engine->is_finished = TRUE;
     return !engine->stacks || stacks_check_limit(engine->stacks, error);

@@ -203,10 +203,10 @@ static gboolean add_loose_events(Framer *framer, guint64 *garbage_until)
 static void close_segment(Framer *framer, gboolean has_end_marker)
 {
     framer->has_end_marker = has_end_marker;
+    gboolean is_stopped = is_input_end(framer, framer->offset) && framer_is_stopped(framer);
+    framer->info->stopped |= is_stopped;
     if (!has_end_marker) {
         streams_add_loss(&framer->streams, framer->offset);
-        gboolean is_stopped = is_input_end(framer, framer->offset) && framer_is_stopped(framer);
-        framer->info->stopped |= is_stopped;
         framer->info->cut |= !is_stopped;
     }
     streams_close(&framer->streams);

@@ -66,6 +66,9 @@ static gboolean take_signal(Recording *recording, gint64 timeout_us)
     struct timespec timeout = {timeout_us / G_USEC_PER_SEC, timeout_us % G_USEC_PER_SEC * 1000};
     int number = sigtimedwait(&recording->signals, &info, &timeout);
     if (number == SIGINT) {
+        const LogListener *listener = &recording->options->listener;
+        if (listener->note_interrupt)
+            listener->note_interrupt(listener->data);
         recording->was_interrupted = TRUE;
         recording->is_interrupt_due |= info.si_code != SI_KERNEL; /* else from the terminal */
     } else if (number > 0 && number != SIGCHLD) {

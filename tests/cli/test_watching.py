@@ -205,6 +205,16 @@ def test_run_ends_when_its_program_is_killed_or_writes_no_log(guest):
 
 
 @needs_ghc
+def test_interrupted_run_is_no_failure(start, guest):
+    process = start("run", "--json", "--every", "1s", guest, "wait")
+    while process.stderr.readline() not in (b"waiting\n", b""):
+        pass
+    process.send_signal(signal.SIGINT)
+    text = process.communicate(timeout=PATIENCE_S)[0]
+    assert (process.returncode, total_count(text)) == (0, 10)
+
+
+@needs_ghc
 def test_run_lets_its_program_finish_after_the_report_has_failed(tmp_path):
     bursts = shared_program(DATA / "programs" / "Bursts.hs")
     with open("/dev/full", "w") as full:

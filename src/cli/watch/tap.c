@@ -16,6 +16,11 @@ static gboolean has_log(gpointer tap)
     return g_atomic_int_get(&((Tap *)tap)->has_log);
 }
 
+static void note_interrupt(gpointer tap)
+{
+    stopper_announce(((Tap *)tap)->stopper);
+}
+
 static void note_end(gpointer data)
 {
     Tap *tap = data;
@@ -37,7 +42,7 @@ Tap *tap_new(RecordOptions *how, gboolean is_kept, GError **error)
     }
     Tap *tap = g_new(Tap, 1);
     *tap = (Tap){.stopper = g_steal_pointer(&stopper), .fd = fd, .is_fifo = !is_kept};
-    how->listener = (LogListener){tap, has_log, note_end};
+    how->listener = (LogListener){tap, has_log, note_interrupt, note_end};
     return tap;
 }
 

@@ -103,7 +103,7 @@ Table *open_table(const Report *report, guint max_rows)
 {
     if (!report->open_count || !max_rows)
         return NULL;
-    g_autofree char *columns = g_strdup_printf("n:longest of %s open|r:open for|l:on thread",
+    g_autofree char *columns = g_strdup_printf("n:%s still open|r:open for|l:on thread",
                                                count_text(report->open_count).text);
     Table *table = table_new(columns);
     for (guint i = 0; i < MIN(report->longest_open_count, max_rows); i++) {
