@@ -223,6 +223,10 @@ static void warn_of_no_windows(const Engine *engine, Report *report)
             "no windows: no message is a marker (--start and --end name other spellings). The log "
             "has %" PRIu64 ", which begin: %s",
             log->other_messages, examples);
+    else if (log->stopped)
+        report_warn(report, "no_windows",
+                    "no windows so far: the runtime holds up to 2 MiB of events per capability, "
+                    "until something flushes its log");
     else if (engine->log.cut && engine->log.events)
         report_warn(report, "no_windows",
                     "no windows: if the program was killed, its markers were lost in the runtime's "

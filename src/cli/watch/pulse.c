@@ -53,5 +53,5 @@ guint64 pulse_idle_until_ns(const Pulse *pulse)
 
 gboolean pulse_is_felt(const Pulse *pulse)
 {
-    return pulse->complete_ns > 0;
+    return pulse->step_ns > 0;
 }

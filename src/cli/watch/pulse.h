@@ -21,5 +21,5 @@ void pulse_note(Pulse *pulse, const EventBatch *batch);
 /* The time of the log up to which the program has been idle; 0 if nothing shows that it is. */
 guint64 pulse_idle_until_ns(const Pulse *pulse);
 
-/* Whether any part of the log is complete yet. */
+/* Whether the log has moved on since the runtime's start-up. */
 gboolean pulse_is_felt(const Pulse *pulse);
