@@ -12,7 +12,7 @@ typedef struct {
     guint32 parent_id;
     const char *parent; /* the window that it opened directly inside, or NULL */
     gboolean has_breakdown;
-    const guint64 *waits_ns; /* by Cause, up to CAUSE_RUNNING; NULL if it ran throughout */
+    const guint64 *waits_ns; /* by Cause, up to CAUSE_RUNNING */
     gboolean has_id;         /* its markers had a number */
     guint64 id;
     gboolean is_handed_off; /* it ended on another thread, or on none that is known */

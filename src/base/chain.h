@@ -20,9 +20,11 @@ static inline gpointer link_owner(const Link *link, gsize offset)
 
 static inline void chain_push(Link **newest, Link *link)
 {
-    *link = (Link){.older = *newest};
-    if (*newest)
-        (*newest)->newer = link;
+    Link *older = *newest;
+    link->older = older;
+    link->newer = NULL;
+    if (older)
+        older->newer = link;
     *newest = link;
 }
 
@@ -34,13 +36,6 @@ static inline void chain_remove(Link **newest, const Link *link)
         link->newer->older = link->older;
     else
         *newest = link->older;
-}
-
-static inline void chain_pop(Link **newest)
-{
-    *newest = (*newest)->older;
-    if (*newest)
-        (*newest)->newer = NULL;
 }
 
 /* A chain that knows its oldest end too. */

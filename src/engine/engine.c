@@ -1,6 +1,7 @@
 #include "evstats/error.h"
 #include "figures.h"
 #include "replay.h"
+#include "samples.h"
 #include "scheduling.h"
 
 Engine *engine_new(const AnalysisOptions *options)
@@ -45,7 +46,7 @@ gboolean engine_feed(Engine *engine, const EventBatch *batch, GError **error)
 
 gboolean engine_finish(Engine *engine, GError **error)
 {
-    figures_begin_observing(engine);
+    samples_begin_observing(engine);
     if (engine->log.stopped && !engine->losses.is_lossy) /* the user has ended the program too */
         losses_note(&engine->losses, &(Event){.time_ns = engine->now_ns, .kind = EVENT_LOSSY});
     scheduling_end_run(engine);

@@ -1,7 +1,7 @@
 #include "markers.h"
 
 #include "evstats/error.h"
-#include "figures.h"
+#include "samples.h"
 
 #define MAX_ORPHANS 65536
 
@@ -47,7 +47,7 @@ static inline void open_start(Engine *engine, ThreadParts *writer, const Event *
     StartParts *start = pool_take(&engine->pool, sizeof(StartParts));
     pairing_open(&engine->pairing, &own->starts, &start->start, marker);
     doubts_open(&start->doubts);
-    figures_open(engine, writer, start);
+    samples_open(engine, writer, start);
 }
 
 /* `starter` is the START's thread, or NULL if that has finished. */
@@ -56,7 +56,7 @@ static inline void remove_start(Engine *engine, ThreadParts *starter, OpenStart 
 {
     OwnParts *own = own_parts(start);
     if (starter)
-        figures_release(engine, starter, start_parts(start));
+        samples_release(engine, starter, start_parts(start));
     pairing_remove(&engine->pairing, start, is_closed);
     POOL_FREE(&engine->pool, start_parts(start));
     if (!starter && !own->starts.open_count)
@@ -87,7 +87,7 @@ static inline void close_on_own_thread(Engine *engine, ThreadParts *writer, Open
     OpenStart *outer = pairing_namesake_around(start);
     doubts_note_sample(&own->window->doubts, &own->doubts, start, &start_parts(start)->doubts,
                        outer, outer ? &start_parts(outer)->doubts : NULL, end_ns);
-    figures_close(engine, writer, start_parts(start), end_ns, bytes);
+    samples_close(engine, writer, start_parts(start), end_ns, bytes);
     remove_start(engine, writer, start, TRUE);
 }
 
@@ -104,19 +104,9 @@ G_GNUC_NO_INLINE static OpenStart *find_start(Engine *engine, ThreadParts *write
         windows_note_news(&engine->windows, &engine->pool, &window_at(engine, end->name)->window);
     if (!start || (thread && starter_of(start) == writer && !start->is_guessed))
         return start;
-    figures_close(engine, NULL, start_parts(start), end->time_ns, bytes);
+    samples_close(engine, NULL, start_parts(start), end->time_ns, bytes);
     remove_start(engine, starter_of(start), start, TRUE);
     return NULL;
-}
-
-static inline void close_start(Engine *engine, ThreadParts *writer, const Event *end,
-                               HelperBytes bytes)
-{
-    OpenStart *start = writer != &engine->nobody ? pairing_find_newest(&writer->starts, end) : NULL;
-    if (G_UNLIKELY(!start || start->is_guessed))
-        start = find_start(engine, writer, end, bytes);
-    if (G_LIKELY(start))
-        close_on_own_thread(engine, writer, start, end->time_ns, bytes);
 }
 
 static inline Messages *messages_on(Engine *engine, ThreadParts *running, guint stream)
@@ -132,26 +122,82 @@ G_GNUC_NO_INLINE static void reject(Engine *engine, const Event *marker)
     pairing_reject(&engine->pairing, window ? &window->starts : NULL, marker);
 }
 
-void markers_take(Engine *engine, const Event *marker)
+/* Who a marker is to be paired for; NULL if it has been dealt with. */
+G_GNUC_NO_INLINE static ThreadParts *find_unusual_writer(Engine *engine, const Event *marker)
 {
     ThreadParts *writer = running_on(engine, marker->stream);
-    HelperBytes bytes;
-    if (G_UNLIKELY(
-            !messages_take_marker(messages_on(engine, writer, marker->stream), marker, &bytes)))
-        return;
-    if (G_UNLIKELY(!writer)) {
-        if (engine->threads.is_scheduled || engine->losses.lost_count) {
-            reject(engine, marker);
-            return;
-        }
-        writer = &engine->nobody;
+    Messages *messages = messages_on(engine, writer, marker->stream);
+    if (messages_is_repeat(messages, marker)) {
+        messages_note(messages, marker);
+        return NULL;
     }
-    if (G_UNLIKELY(writer->held))
-        figures_read_alloc_counter(engine, writer, NULL);
-    if (marker->kind == EVENT_START)
-        open_start(engine, writer, marker);
+    if (writer) {
+        samples_read_alloc_counter(engine, writer, NULL);
+        return writer;
+    }
+    HelperBytes bytes = messages_take_marker(messages, marker);
+    if (engine->threads.is_scheduled || engine->losses.lost_count)
+        reject(engine, marker);
+    else if (marker->kind == EVENT_START)
+        open_start(engine, &engine->nobody, marker);
     else
-        close_start(engine, writer, marker, bytes);
+        find_start(engine, &engine->nobody, marker, bytes);
+    return NULL;
+}
+
+static inline ThreadParts *find_writer(Engine *engine, const Event *marker)
+{
+    ThreadParts *writer = running_on(engine, marker->stream);
+    if (G_LIKELY(writer && !writer->held && !messages_is_repeat(&writer->messages, marker)))
+        return writer;
+    return find_unusual_writer(engine, marker);
+}
+
+/* A START that its END follows at once needs no place in any list, which saves a third of the work
+ * in a log of short windows. The figures hear of it just as of any other. */
+static inline gboolean take_pair(Engine *engine, ThreadParts *writer, const Event *start_marker,
+                                 const Event *end)
+{
+    if (G_LIKELY(end->kind != EVENT_END) || end->name != start_marker->name ||
+        end->stream != start_marker->stream ||
+        (end->detail | start_marker->detail) != CHANNEL_EVENT ||
+        !samples_allow_brief_start(engine, writer))
+        return FALSE;
+    OwnParts *own = own_of(engine, writer, end->name);
+    StartParts start;
+    if (!pairing_open_briefly(&engine->pairing, &own->starts, &start.start, start_marker->time_ns))
+        return FALSE;
+    messages_take_marker(&writer->messages, end);
+    doubts_open(&start.doubts);
+    doubts_note_sample(&own->window->doubts, &own->doubts, &start.start, &start.doubts, NULL, NULL,
+                       end->time_ns);
+    samples_take_brief(engine, writer, &start, end->time_ns);
+    return TRUE;
+}
+
+gboolean markers_start(Engine *engine, const Event *marker, const Event *next)
+{
+    ThreadParts *writer = find_writer(engine, marker);
+    if (G_UNLIKELY(!writer))
+        return FALSE;
+    if (next && take_pair(engine, writer, marker, next))
+        return TRUE;
+    messages_take_marker(&writer->messages, marker);
+    open_start(engine, writer, marker);
+    return FALSE;
+}
+
+void markers_end(Engine *engine, const Event *marker)
+{
+    ThreadParts *writer = find_writer(engine, marker);
+    if (G_UNLIKELY(!writer))
+        return;
+    HelperBytes bytes = messages_take_marker(&writer->messages, marker);
+    OpenStart *start = pairing_find_newest(&writer->starts, marker);
+    if (G_UNLIKELY(!start || start->is_guessed))
+        start = find_start(engine, writer, marker, bytes);
+    if (G_LIKELY(start))
+        close_on_own_thread(engine, writer, start, marker->time_ns, bytes);
 }
 
 void markers_take_other(Engine *engine, const Event *message)
@@ -162,12 +208,12 @@ void markers_take_other(Engine *engine, const Event *message)
         return;
     waits_note_program_thread(&writer->waits);
     if (message->kind == EVENT_ALLOC_COUNTER)
-        figures_read_alloc_counter(engine, writer, &message->value);
+        samples_read_alloc_counter(engine, writer, &message->value);
 }
 
 void markers_drop_starts(Engine *engine, ThreadParts *thread)
 {
-    figures_read_alloc_counter(engine, thread, NULL);
+    samples_read_alloc_counter(engine, thread, NULL);
     while (thread->starts.newest)
         give_up_start(engine, newest_start(&thread->starts));
 }
@@ -194,7 +240,7 @@ G_GNUC_NO_INLINE static void orphan_starts(Engine *engine, ThreadParts *thread)
     for (OpenStart *newer; start; start = newer) {
         newer = LINKED(start->in_thread.newer, OpenStart, in_thread);
         if (pairing_can_be_orphan(start)) {
-            figures_release(engine, thread, start_parts(start));
+            samples_release(engine, thread, start_parts(start));
             pairing_make_orphan(&engine->pairing, start);
         } else {
             drop_start(engine, start);
@@ -205,7 +251,7 @@ G_GNUC_NO_INLINE static void orphan_starts(Engine *engine, ThreadParts *thread)
 void markers_finish_thread(Engine *engine, ThreadParts *thread)
 {
     if (G_UNLIKELY(thread->held))
-        figures_read_alloc_counter(engine, thread, NULL);
+        samples_read_alloc_counter(engine, thread, NULL);
     if (G_UNLIKELY(thread->starts.newest))
         orphan_starts(engine, thread);
     for (OwnParts *own; (own = (OwnParts *)thread->windows.first);) {

@@ -3,8 +3,9 @@
 
 #include "parts.h"
 
-/* Takes EVENT_START and EVENT_END. */
-void markers_take(Engine *engine, const Event *marker);
+/* `next` is the event after it, or NULL. Returns whether that has been taken too. */
+gboolean markers_start(Engine *engine, const Event *marker, const Event *next);
+void markers_end(Engine *engine, const Event *marker);
 /* Takes any other user message. */
 void markers_take_other(Engine *engine, const Event *message);
 

@@ -8,6 +8,7 @@ core_sources += files(
   'markers.c',
   'profiling.c',
   'replay.c',
+  'samples.c',
   'scheduling.c',
   'snapshot.c',
   'unmarked.c',

@@ -37,10 +37,11 @@ typedef struct {
     ForeignCall call;
     Counters *counters; /* from its first EVENT_USAGE on */
 
-    struct HeldSample *held; /* figures.c */
+    struct HeldSample *held; /* samples.c */
     ThreadSlices slices;
     ThreadSelf self;
     ThreadRange range;
+    ThreadParents parents;
     ThreadChildren children;
     ThreadFunctions functions;
     struct ThreadExtras *extras;
@@ -95,8 +96,8 @@ typedef struct {
 typedef struct {
     OpenStart start;
     StartDoubts doubts;
-    guint64 cpu_ns;     /* figures.c: the thread's, at the START */
-    WaitReading *waits; /* likewise */
+    guint64 cpu_ns;    /* samples.c: the thread's, at the START */
+    WaitReading waits; /* likewise */
     StartSelf self;
     StartRange range;
     StartParent parent;
@@ -115,6 +116,7 @@ struct Engine {
     GError *error; /* ends the replay */
     guint64 now_ns;
     gboolean has_extras; /* every thread and START has */
+    gboolean is_plain;   /* no option or trait asks for more than the usual figures */
     gboolean has_begun_observing;
     guint64 untimed_calls;
     gboolean is_finished;
@@ -215,4 +217,16 @@ static inline guint64 thread_cpu_ns(const Engine *engine, const ThreadParts *thr
     if (G_LIKELY(!engine->traits.has_true_cpu))
         return thread->clock.scheduled_ns;
     return thread->counters ? thread->counters->used[COUNTER_CPU] : 0;
+}
+
+/* What a thread has used up to its last STOP or record. */
+static inline Use use_of(const Engine *engine, const ThreadParts *thread)
+{
+    const Counters *counters = thread->counters;
+    guint64 has_gap = !thread->thread.is_seen_whole;
+    if (G_LIKELY(!counters))
+        return (Use){thread_cpu_ns(engine, thread), 0, has_gap, !engine->traits.has_true_cpu};
+    return (Use){counters->used[COUNTER_CPU], counters->used[COUNTER_ALLOC],
+                 has_gap + counters->unknown_parts[COUNTER_CPU],
+                 counters->unknown_parts[COUNTER_ALLOC]};
 }

@@ -6,6 +6,9 @@
 #include "profiling.h"
 #include "scheduling.h"
 
+/* A batch comes from memory, not from this core's cache. */
+#define PREFETCHED_EVENTS 64
+
 typedef struct {
     Event *end;
     gsize reorderings_left; /* a damaged log could ask for them without end */
@@ -181,44 +184,35 @@ G_GNUC_NO_INLINE __attribute__((flatten)) void replay_events(Engine *engine, Eve
     Event *end = events + count;
     Ties ties = {end, 2 * count};
     for (Event *event = events; event < end;) {
-        switch (event->kind) {
-        case EVENT_START:
-        case EVENT_END:
-            markers_take(engine, event);
-            break;
-        case EVENT_RUN:
+        __builtin_prefetch(event + PREFETCHED_EVENTS);
+        guint kind = event->kind;
+        if (kind == EVENT_RUN) {
             if (!replay_arrival(engine, &ties, event, TRUE))
                 continue;
-            break;
-        case EVENT_MIGRATE:
+        } else if (kind == EVENT_STOP) {
+            scheduling_stop(engine, event);
+        } else if (kind == EVENT_START) {
+            event += markers_start(engine, event, event + 1 < end ? event + 1 : NULL);
+        } else if (kind == EVENT_END) {
+            markers_end(engine, event);
+        } else if (kind == EVENT_WAKEUP) {
+            scheduling_wake(engine, event);
+        } else if (kind == EVENT_MIGRATE) {
             if (!replay_arrival(engine, &ties, event, FALSE))
                 continue;
-            break;
-        case EVENT_STOP:
-            scheduling_stop(engine, event);
-            break;
-        case EVENT_WAKEUP:
-            scheduling_wake(engine, event);
-            break;
-        case EVENT_CREATE:
+        } else if (kind == EVENT_CREATE) {
             scheduling_create(engine, event);
-            break;
-        case EVENT_SAME_LABEL:
+        } else if (kind == EVENT_SAME_LABEL) {
             scheduling_label(engine, event, NULL);
-            break;
-        case EVENT_USAGE:
+        } else if (kind == EVENT_USAGE) {
             scheduling_use(engine, event);
-            break;
-        case EVENT_WINDOW_ALLOC:
-        case EVENT_MESSAGE:
+        } else if (kind == EVENT_WINDOW_ALLOC || kind == EVENT_MESSAGE) {
             markers_take_other(engine, event);
-            break;
-        default:
+        } else {
             if (!engine->error)
                 replay_rare(engine, event, text);
             if (engine->error)
                 return;
-            break;
         }
         event++;
     }

@@ -167,7 +167,7 @@ void scheduling_use(Engine *engine, const Event *usage)
     gboolean is_of_slice =
         counter == COUNTER_CPU && !is_of_call && !waits_take_call(&thread->waits);
     counters_add(thread->counters, usage,
-                 is_of_slice ? clock_read_slice(&thread->clock, usage->time_ns) : G_MAXUINT64);
+                 is_of_slice ? clock_slice_ns(&thread->clock, usage->time_ns) : G_MAXUINT64);
     figures_note_usage(engine, thread, usage);
 }
 

@@ -6,13 +6,15 @@
 #include "windows/messages.h"
 #include "windows/sample.h"
 
+#include <stdbool.h>
+
 /* withWindow hides what its own markers allocate, and the runtime counts that. */
 #define HIDDEN_BYTES_PER_START 4096
 
 /* A window's. */
 typedef struct {
-    guint8 is_used;
-    guint8 is_contradicted;
+    bool is_used;
+    bool is_contradicted;
 } WindowHelperBytes;
 
 /* low_bytes is the least that the sample allocated by the runtime's totals, and inner_starts is at

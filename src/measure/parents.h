@@ -1,8 +1,9 @@
 /* How windows nest. A sample's parent is the newest START that was open on its thread when it
- * began.
- */
+ * began. One that has outlasted an older sample has most likely lost its END, and is no parent any
+ * more. */
 #pragma once
 
+#include "base/chain.h"
 #include "base/idmap.h"
 #include "windows/sample.h"
 #include "windows/windows.h"
@@ -22,6 +23,12 @@ typedef struct {
 } WindowParents;
 
 typedef struct {
+    Link *innermost; /* of the STARTs that can be parents */
+} ThreadParents;
+
+typedef struct {
+    Link link;
+    const Window *window; /* NULL once it can be no parent */
     const Window *parent; /* or NULL */
 } StartParent;
 
@@ -29,21 +36,41 @@ typedef struct {
     IdMap nestings; /* by both windows' ids */
 } Parents;
 
-static inline void parents_open(StartParent *start, const Window *parent)
+/* `window` is NULL for a START that can be no parent, as in a log without threads. */
+static inline void parents_open(ThreadParents *thread, StartParent *start, const Window *window)
 {
-    start->parent = parent;
+    start->window = window;
+    start->parent = thread->innermost ? LINKED(thread->innermost, StartParent, link)->window : NULL;
+    if (G_LIKELY(window))
+        chain_push(&thread->innermost, &start->link);
+}
+
+/* For an END on the START's own thread: the newer STARTs outlast it. */
+static inline void parents_close(ThreadParents *thread, const StartParent *start)
+{
+    while (start->window && G_UNLIKELY(thread->innermost != &start->link)) {
+        LINKED(thread->innermost, StartParent, link)->window = NULL;
+        chain_remove(&thread->innermost, thread->innermost);
+    }
+}
+
+static inline void parents_release(ThreadParents *thread, const StartParent *start)
+{
+    if (G_LIKELY(start->window))
+        chain_remove(&thread->innermost, &start->link);
 }
 
 void parents_find(Parents *all, Pool *pool, WindowParents *parents, const Window *window,
                   const Window *parent);
 
 static inline void parents_add(Parents *all, Pool *pool, WindowParents *parents,
-                               const Window *window, StartParent start, const ClosedSample *sample)
+                               const Window *window, const StartParent *start,
+                               const ClosedSample *sample)
 {
-    if (!start.parent)
+    if (!start->parent)
         return;
-    if (G_UNLIKELY(!parents->recent || parents->recent->parent != start.parent))
-        parents_find(all, pool, parents, window, start.parent);
+    if (G_UNLIKELY(!parents->recent || parents->recent->parent != start->parent))
+        parents_find(all, pool, parents, window, start->parent);
     parents->recent->count++;
     if (G_LIKELY(sample_has(sample, METRIC_CPU))) {
         parents->recent->cpu_count++;

@@ -122,16 +122,18 @@ static inline guint64 extend_stretch(const Ranges *ranges, Stretch *stretch,
 static inline void touch_window(Ranges *ranges, WindowRange *window, const OpenStart *start,
                                 const ThreadRange *thread)
 {
-    if (G_UNLIKELY(window->epoch != ranges->epoch)) {
+    guint32 depth = MAX(start->own->open_count, 1); /* a brief START is not counted there */
+    if (window->epoch != ranges->epoch) {
         POOL_MAKE_ROOM(pool_of(ranges), ranges->windows, ranges->window_count,
                        ranges->window_capacity);
         ranges->windows[ranges->window_count++] = window;
         window->epoch = ranges->epoch;
-        window->depth = 0;
-        window->touched_now = 0;
+        window->depth = depth;
+        window->touched_now = thread->ran_on;
+    } else {
+        window->depth = MAX(window->depth, depth);
+        window->touched_now |= thread->ran_on;
     }
-    window->depth = MAX(window->depth, start->own->open_count);
-    window->touched_now |= thread->ran_on;
 }
 
 G_GNUC_NO_INLINE static gint64 close_long_sample(Ranges *ranges, const ThreadRange *thread,
@@ -141,6 +143,7 @@ G_GNUC_NO_INLINE static gint64 close_long_sample(Ranges *ranges, const ThreadRan
     gint64 low_bytes = thread->low_bytes - parts.start->low_bytes;
     guint64 high_bytes = thread->high_bytes - parts.start->high_bytes;
     AllocRange *range = &row->row.range;
+    parts.window->uncounted_starts--;
     parts.window->has_wrong_high |= start->ordinal <= thread->unvisited_ordinal;
     if (low_bytes <= 0) {
         alloc_range_add(range, 0, high_bytes);
@@ -179,7 +182,8 @@ static void settle_sample(Ranges *ranges, const AwaitedSample *sample)
     live_row_unref(sample->row, ranges->window_policy);
 }
 
-static void visit_starts(Ranges *ranges, ThreadRange *thread, CapabilitySet owned)
+static void visit_starts(Ranges *ranges, ThreadRange *thread, CapabilitySet owned,
+                         guint64 earlier_high_bytes)
 {
     guint visited = 0;
     for (OpenStart *start = newest_start(thread->starts); start; start = older_start(start)) {
@@ -193,8 +197,7 @@ static void visit_starts(Ranges *ranges, ThreadRange *thread, CapabilitySet owne
         touch_window(ranges, window, start, thread);
         if (is_new) {
             parts.start->low_bytes = thread->low_bytes + (gint64)slack_for(ranges, owned);
-            parts.start->high_bytes -= slack_for(ranges, thread->ran_on);
-            parts.start->has_seen_epoch_end = TRUE;
+            parts.start->high_bytes = earlier_high_bytes - slack_for(ranges, thread->ran_on);
             window->uncounted_starts++;
         } else if (window->last_covering != thread) {
             window->last_covering = thread;
@@ -207,6 +210,7 @@ static void visit_starts(Ranges *ranges, ThreadRange *thread, CapabilitySet owne
 static void settle_thread(Ranges *ranges, ThreadRange *thread, CapabilitySet unshared)
 {
     CapabilitySet owned = thread->ran_on & unshared;
+    guint64 earlier_high_bytes = thread->high_bytes;
     thread->high_bytes +=
         bytes_on(ranges, thread->ran_on) + extend_stretch(ranges, &thread->touched, thread->ran_on);
     if (owned)
@@ -215,7 +219,7 @@ static void settle_thread(Ranges *ranges, ThreadRange *thread, CapabilitySet uns
     alloc_range_set(&thread->row->row.range, (guint64)MAX(thread->low_bytes, 0),
                     thread->high_bytes);
     if (thread->starts) {
-        visit_starts(ranges, thread, owned);
+        visit_starts(ranges, thread, owned, earlier_high_bytes);
         thread->ran_on = thread->ran_on_count = 0;
     } else {
         live_row_unref(thread->row, ranges->thread_policy);
@@ -223,9 +227,11 @@ static void settle_thread(Ranges *ranges, ThreadRange *thread, CapabilitySet uns
     }
 }
 
-static void settle_window(const Ranges *ranges, WindowRange *window, CapabilitySet unshared)
+static void settle_window(const Ranges *ranges, WindowRange *window, CapabilitySet unshared,
+                          guint64 all_bytes)
 {
-    guint64 touched_bytes = bytes_on(ranges, window->touched_now) +
+    gboolean is_everywhere = window->touched_now == ranges->touched;
+    guint64 touched_bytes = (is_everywhere ? all_bytes : bytes_on(ranges, window->touched_now)) +
                             extend_stretch(ranges, &window->touched, window->touched_now);
     window->high_bytes = add_totals(window->high_bytes, touched_bytes * window->depth);
     if (!window->covered_now)
@@ -256,8 +262,9 @@ static void end_epoch(Ranges *ranges)
 
     for (guint32 i = 0; i < ranges->runner_count; i++)
         settle_thread(ranges, ranges->runners[i], unshared);
+    guint64 all_bytes = bytes_on(ranges, ranges->touched);
     for (guint32 i = 0; i < ranges->window_count; i++)
-        settle_window(ranges, ranges->windows[i], unshared);
+        settle_window(ranges, ranges->windows[i], unshared, all_bytes);
     for (guint32 i = 0; i < ranges->awaited_count; i++)
         settle_sample(ranges, &ranges->awaited[i]);
 

@@ -51,8 +51,7 @@ typedef struct {
 
 typedef struct {
     guint32 epoch;
-    gboolean has_seen_epoch_end;
-    gint64 low_bytes;
+    gint64 low_bytes; /* these two are set when that epoch ends */
     guint64 high_bytes;
 } StartRange;
 
@@ -109,21 +108,18 @@ void ranges_taint(Ranges *ranges, guint stream);
  * thread that is running there then has to be run anew. */
 gboolean ranges_read_heap(Ranges *ranges, guint stream, guint64 bytes);
 
-static inline void ranges_open(const Ranges *ranges, const ThreadRange *thread, StartRange *start)
+static inline void ranges_open(const Ranges *ranges, StartRange *start)
 {
     start->epoch = ranges->epoch;
-    start->has_seen_epoch_end = FALSE;
-    start->high_bytes = thread->high_bytes;
 }
 
-/* For a sample of the START's own thread that is counted. */
-static inline void ranges_count(RangeParts parts)
+/* For a sample of the START's own thread that is counted, but needs no range. */
+static inline void ranges_skip(const Ranges *ranges, RangeParts parts)
 {
-    if (G_UNLIKELY(parts.start->has_seen_epoch_end))
-        parts.window->uncounted_starts--;
+    parts.window->uncounted_starts -= parts.start->epoch != ranges->epoch;
 }
 
-/* Adds such a sample's range to its row, and returns its lower bound. */
+/* For any other that is counted: adds its range to its row, and returns its lower bound. */
 gint64 ranges_close(Ranges *ranges, const ThreadRange *thread, const OpenStart *start,
                     RangeParts parts, WindowTotals *totals, LiveRow *row);
 

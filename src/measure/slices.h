@@ -20,8 +20,7 @@ static inline void slices_add_thread(Slices *slices, ThreadSlices *thread, const
 
 static inline void slices_finish_thread(Slices *slices, ThreadSlices *thread)
 {
-    live_row_settle(thread->row, &slices->policy);
-    live_row_unref(thread->row, &slices->policy);
+    live_row_leave(thread->row, &slices->policy);
 }
 
 static inline void slices_count(Slices *slices, ThreadSlices *thread)

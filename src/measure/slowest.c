@@ -22,8 +22,7 @@ struct Slow {
 static SlowDetails *details_new(Pool *pool, const ClosedSample *sample)
 {
     SlowDetails *details = POOL_NEW0(pool, SlowDetails);
-    if (sample->waits)
-        details->waits = *sample->waits;
+    wait_clocks_add_waited(&details->waits, sample->waited);
     for (Metric metric = METRIC_ALLOC; metric < METRIC_COUNT; metric++)
         if (sample_has(sample, metric))
             details->values[metric] = sample->values[metric];
@@ -43,16 +42,17 @@ G_GNUC_NO_INLINE void slowest_insert(WindowSlowest *slowest, Pool *pool, const C
     for (; place > 0 && samples[place - 1].length_ns < length_ns; place--)
         samples[place] = samples[place - 1];
 
-    samples[place] =
-        (Slow){.length_ns = length_ns,
-               .cpu_ns = sample_has(sample, METRIC_CPU) ? sample->values[METRIC_CPU] : 0,
-               .start_ns = sample->start_ns,
-               .label = label_ref(sample->thread->label),
-               .details = sample->waits || sample->known >> METRIC_ALLOC ? details_new(pool, sample)
-                                                                         : NULL,
-               .tid = sample->thread->tid,
-               .known = (guint16)(sample->known & ((1U << METRIC_COUNT) - 1)),
-               .has_tid = (guint8)sample->thread->has_tid};
+    samples[place] = (Slow){
+        .length_ns = length_ns,
+        .cpu_ns = sample_has(sample, METRIC_CPU) ? sample->values[METRIC_CPU] : 0,
+        .start_ns = sample->start_ns,
+        .label = label_ref(sample->thread->label),
+        .details = sample->waited.runnable_ns || sample->waited.all || sample->known >> METRIC_ALLOC
+                       ? details_new(pool, sample)
+                       : NULL,
+        .tid = sample->thread->tid,
+        .known = (guint16)(sample->known & ((1U << METRIC_COUNT) - 1)),
+        .has_tid = (guint8)sample->thread->has_tid};
     if (slowest->count == SLOWEST_COUNT)
         slowest->floor_ns = samples[SLOWEST_COUNT - 1].length_ns + 1;
 }

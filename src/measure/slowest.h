@@ -19,8 +19,10 @@ static inline void slowest_add(WindowSlowest *slowest, Pool *pool, const ClosedS
 {
     /* A log without times has only CPU time to go by. */
     Metric metric = G_LIKELY(sample_has(sample, METRIC_WALL)) ? METRIC_WALL : METRIC_CPU;
-    if (G_UNLIKELY(sample_has(sample, metric) && sample->values[metric] >= slowest->floor_ns))
-        slowest_insert(slowest, pool, sample, sample->values[metric]);
+    if (G_LIKELY(!sample_has(sample, metric) || sample->values[metric] < slowest->floor_ns))
+        return;
+    ClosedSample copy = *sample; /* so that the caller's can stay in registers */
+    slowest_insert(slowest, pool, &copy, sample->values[metric]);
 }
 
 void slowest_restart(WindowSlowest *slowest, Pool *pool);

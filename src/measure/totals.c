@@ -20,9 +20,8 @@ void totals_settle_row(OwnTotals *own, const RowPolicy *policy)
 
 void totals_release_row(OwnTotals *own, const RowPolicy *policy)
 {
-    totals_settle_row(own, policy);
     if (own->row)
-        live_row_unref(g_steal_pointer(&own->row), policy);
+        live_row_leave(g_steal_pointer(&own->row), policy);
 }
 
 void totals_add_value(WindowTotals *totals, Row *row, Pool *pool, guint tally, guint64 value)
@@ -43,7 +42,8 @@ void totals_add(WindowTotals *totals, Row *row, Pool *pool, const ClosedSample *
     if (G_LIKELY((rest & BOTH_TIMES) == BOTH_TIMES)) {
         rest &= ~BOTH_TIMES;
         if (values[METRIC_WALL] == values[METRIC_CPU]) {
-            row_add_never_waited(row, values[METRIC_WALL]);
+            row_add(row, pool, METRIC_WALL, values[METRIC_WALL]);
+            row_add(row, pool, METRIC_CPU, values[METRIC_WALL]);
             distribution_add(&totals->never_waited, pool, values[METRIC_WALL]);
         } else {
             totals_add_value(totals, row, pool, METRIC_WALL, values[METRIC_WALL]);
@@ -54,8 +54,7 @@ void totals_add(WindowTotals *totals, Row *row, Pool *pool, const ClosedSample *
         guint tally = (guint)__builtin_ctz(rest);
         totals_add_value(totals, row, pool, tally, values[tally]);
     }
-    if (sample->waits)
-        wait_clocks_add(&totals->waits, sample->waits);
+    wait_clocks_add_waited(&totals->waits, sample->waited);
 }
 
 void totals_restart(WindowTotals *totals, const RowPolicy *policy)

@@ -51,9 +51,7 @@ Moments row_moments(const Row *row, guint tally)
 {
     if (tally >= METRIC_ALLOC)
         return row->more_tallies >> tally & 1 ? row->more[place_of(row, tally)] : (Moments){0};
-    Moments moments = row->times[tally];
-    moments_merge(&moments, &row->never_waited);
-    return moments;
+    return row->times[tally];
 }
 
 gboolean row_is_cheaper(const Row *a, const Row *b)
@@ -76,7 +74,6 @@ G_GNUC_NO_INLINE static void merge_more(Row *into, const Row *from, Pool *pool)
 
 void row_merge(Row *into, const Row *from, Pool *pool)
 {
-    moments_merge(&into->never_waited, &from->never_waited);
     moments_merge(&into->times[METRIC_WALL], &from->times[METRIC_WALL]);
     moments_merge(&into->times[METRIC_CPU], &from->times[METRIC_CPU]);
     if (G_UNLIKELY(from->more))

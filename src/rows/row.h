@@ -7,7 +7,6 @@
 typedef struct {
     guint64 count;
     AllocRange range;
-    Moments never_waited; /* samples whose wall and CPU time are one; they are not in `times` */
     ThreadTag thread;
     guint64 thread_count;    /* 0 for samples of no known thread */
     guint16 more_tallies;    /* bit n: tally n, which is no time, has a place in `more` */
@@ -36,11 +35,6 @@ static inline void row_count_sample(Row *row)
 
 void row_add(Row *row, Pool *pool, guint tally, guint64 value);
 
-static inline void row_add_never_waited(Row *row, guint64 time_ns)
-{
-    moments_add(&row->never_waited, time_ns);
-}
-
 static inline void row_mark_unknown(Row *row, guint tally)
 {
     row->unknown_tallies |= (guint16)(1U << tally);
@@ -51,7 +45,7 @@ Moments row_moments(const Row *row, guint tally);
 /* `metric` is wall or CPU time. */
 static inline guint64 row_total_ns(const Row *row, Metric metric)
 {
-    return row->never_waited.sums.total + row->times[metric].sums.total;
+    return row->times[metric].sums.total;
 }
 
 /* By CPU time, then wall time; rows of different threads or labels are never equal. */

@@ -84,10 +84,12 @@ void row_set_offer(RowSet *set, Row *row, const RowPolicy *policy)
             sift_down(set, place);
     } else if (row_is_cheaper(row, set->kept[0])) {
         fold(&set->folded, row, policy->pool);
+        set->floor_ns = row_total_ns(set->kept[0], METRIC_CPU);
     } else {
         fold(&set->folded, set->kept[0], policy->pool);
         *set->kept[0] = *row;
         sift_down(set, 0);
+        set->floor_ns = row_total_ns(set->kept[0], METRIC_CPU);
     }
 }
 

@@ -24,16 +24,31 @@ static inline gboolean is_shown(const Row *row, const ThreadTag *thread, const R
            (G_LIKELY(!policy->thread_globs) || thread_tag_matches(thread, policy->thread_globs));
 }
 
+G_GNUC_NO_INLINE static void finish_row(LiveRow *live, const RowPolicy *policy)
+{
+    live_row_settle(live, policy);
+    if (is_shown(&live->row, &live->row.thread, policy))
+        row_set_offer(&live->table->finished, &live->row, policy);
+    else
+        row_release(&live->row, policy->pool);
+}
+
 void live_row_unref(LiveRow *live, const RowPolicy *policy)
 {
     if (--live->references > 0)
         return;
     chain_remove(&live->table->live, &live->link);
-    if (is_shown(&live->row, &live->row.thread, policy))
-        row_set_offer(&live->table->finished, &live->row, policy);
-    else
-        row_release(&live->row, policy->pool);
+    if (!live->row.count || policy->thread_globs ||
+        !row_set_fold_if_cheap(&live->table->finished, &live->row, policy->pool))
+        finish_row(live, policy);
     POOL_FREE(policy->pool, live);
+}
+
+void live_row_leave(LiveRow *live, const RowPolicy *policy)
+{
+    if (G_UNLIKELY(live->references > 1))
+        live_row_settle(live, policy);
+    live_row_unref(live, policy);
 }
 
 void row_table_take(RowTable *table, RowSet *rows, const RowPolicy *policy)

@@ -29,8 +29,10 @@ static inline LiveRow *live_row_ref(LiveRow *live)
     return live;
 }
 
-/* The last reference finishes the row, which must be settled by then. */
+/* The last reference finishes the row. */
 void live_row_unref(LiveRow *live, const RowPolicy *policy);
+/* The same for the thread's own reference, after which its tag need last no longer. */
+void live_row_leave(LiveRow *live, const RowPolicy *policy);
 
 /* Offers each row of `rows` to the table, and leaves that empty. */
 void row_table_take(RowTable *table, RowSet *rows, const RowPolicy *policy);

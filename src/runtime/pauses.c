@@ -20,7 +20,7 @@ gboolean pauses_between(const Pauses *pauses, guint64 from_ns, guint64 to_ns, Pa
 
 void pauses_note_stop(Pauses *pauses, const Event *stop, ForeignCall *call, gboolean is_of_program)
 {
-    pauses->capabilities[stop->stream].ran_out_of_heap = stop->detail == STOP_HEAP_FULL;
+    pauses->ran_out_of_heap[stop->stream] = stop->detail == STOP_HEAP_FULL;
     if (is_of_program)
         pauses->busy_ns = stop->time_ns;
     if (G_LIKELY(stop->detail != STOP_FOREIGN))
@@ -42,7 +42,7 @@ void pauses_end_call(Pauses *pauses, const ForeignCall *call)
 
 static void begin_collection(Pauses *pauses, guint leader, guint64 now_ns)
 {
-    gboolean was_asked_for = !pauses->capabilities[leader].ran_out_of_heap &&
+    gboolean was_asked_for = !pauses->ran_out_of_heap[leader] &&
                              now_ns - pauses->last_call_ns <= MAX_PERFORM_GC_DELAY_NS &&
                              now_ns - pauses->busy_ns < MIN_IDLE_NS;
     pauses->has_leader = TRUE;
@@ -50,7 +50,7 @@ static void begin_collection(Pauses *pauses, guint leader, guint64 now_ns)
     pauses->is_collecting = FALSE;
     pauses->before_gc = phase_clocks(&pauses->phase, now_ns);
     pauses->asker = was_asked_for ? pauses->last_call : NULL;
-    pauses->capabilities[leader].ran_out_of_heap = FALSE;
+    pauses->ran_out_of_heap[leader] = FALSE;
 }
 
 static void end_collection(Pauses *pauses, const Event *end)
@@ -78,6 +78,7 @@ static gboolean update_phase(Pauses *pauses, guint64 now_ns)
         pauses->pause_start_ns = now_ns;
     if (kind == PHASE_RUNNING)
         pauses->busy_ns = now_ns;
+    pauses->quiet_since_ns = kind == PHASE_RUNNING ? now_ns : G_MAXUINT64;
     pauses->earlier_phases[pauses->phase_count++ % REMEMBERED_PHASES] = pauses->phase;
     pauses->phase = (Phase){kind, now_ns, phase_clocks(&pauses->phase, now_ns)};
     return kind == PHASE_RUNNING;

@@ -35,6 +35,7 @@ typedef struct {
 /* All zeros is a log without collections. */
 typedef struct {
     Phase phase;
+    guint64 quiet_since_ns; /* when the last pause ended; G_MAXUINT64 during one */
     guint64 busy_ns;        /* when a thread of the program last stopped, or a pause ended */
     ForeignCall *last_call; /* of the program, while it lasts */
     guint64 last_call_ns;
@@ -54,10 +55,10 @@ typedef struct {
     guint64 phase_count;
     Phase earlier_phases[REMEMBERED_PHASES];
     struct {
-        gboolean ran_out_of_heap; /* the last thread here stopped for a collection */
         guint64 gc_start_ns;
         guint64 allocated_bytes;
     } capabilities[MAX_STREAMS];
+    gboolean ran_out_of_heap[MAX_STREAMS]; /* the last thread there stopped for a collection */
 } Pauses;
 
 static inline PauseClocks phase_clocks(const Phase *phase, guint64 time_ns)

@@ -88,7 +88,7 @@ void threads_assume_running(Threads *threads, Thread *thread, const Losses *loss
 
 void threads_take_off(Threads *threads, Thread *thread, ThreadState state)
 {
-    if (thread->state == THREAD_RUNNING)
+    if (state == THREAD_STOPPED || thread->state == THREAD_RUNNING)
         threads->running[thread->home] = NULL;
-    thread->state = (guint8)state;
+    thread->state = (guint16)state;
 }

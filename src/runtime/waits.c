@@ -2,9 +2,9 @@
 
 static inline guint64 *clocks_to_change(ThreadWaits *thread)
 {
-    if (thread->reading && thread->reading->references) {
-        thread->reading->clocks = thread->clocks;
-        thread->reading = NULL;
+    if (thread->shared && thread->shared->references) {
+        thread->shared->clocks = thread->clocks;
+        thread->shared = NULL;
     }
     return thread->clocks.ns;
 }
@@ -23,14 +23,14 @@ static inline void add_wait(ThreadWaits *thread, Cause cause, guint64 waited_ns,
 static inline void begin_wait(const Waits *waits, ThreadWaits *thread, WaitKind kind,
                               guint64 now_ns)
 {
-    thread->kind = (guint8)kind;
+    thread->kind = (guint16)kind;
     thread->since_ns = now_ns;
     thread->paused = phase_clocks(&waits->pauses->phase, now_ns);
 }
 
 void waits_note_label(Waits *waits, ThreadWaits *thread, const Label *label)
 {
-    thread->role = (guint8)label->role;
+    thread->role = (guint16)label->role;
     if (G_UNLIKELY(label->role > ROLE_USER))
         waits->may_have_managers = TRUE;
 }
@@ -42,28 +42,22 @@ void waits_note_stranger(Waits *waits, const ThreadWaits *thread)
 
 void waits_stop(const Waits *waits, ThreadWaits *thread, const Event *stop)
 {
-    static const struct {
-        guint8 kind;
-        guint8 cause;
-    } outcomes[] = {
-        [STOP_HEAP_FULL] = {.kind = WAITS_FOR_CAPABILITY},
-        [STOP_PREEMPTED] = {.kind = WAITS_FOR_CAPABILITY},
-        [STOP_FINISHED] = {.kind = WAITS_FOR_NOTHING},
-        [STOP_FOREIGN] = {.kind = WAITS_FOR_CALL},
-        [STOP_MVAR] = {WAITS_FOR_WAKEUP, CAUSE_MVAR},
-        [STOP_BLACKHOLE] = {WAITS_FOR_WAKEUP, CAUSE_BLACKHOLE},
-        [STOP_IO] = {WAITS_FOR_WAKEUP, CAUSE_IO},
-        [STOP_SLEEP] = {WAITS_FOR_WAKEUP, CAUSE_SLEEP},
-        [STOP_STM] = {WAITS_FOR_WAKEUP, CAUSE_STM},
-        [STOP_OTHER] = {WAITS_FOR_WAKEUP, CAUSE_OTHER},
+    static const guint8 causes[] = {
+        [STOP_MVAR] = CAUSE_MVAR, [STOP_BLACKHOLE] = CAUSE_BLACKHOLE,
+        [STOP_IO] = CAUSE_IO,     [STOP_SLEEP] = CAUSE_SLEEP,
+        [STOP_STM] = CAUSE_STM,   [STOP_OTHER] = CAUSE_OTHER,
     };
-    begin_wait(waits, thread, outcomes[stop->detail].kind, stop->time_ns);
-    thread->blocked_on = outcomes[stop->detail].cause;
+    if (G_LIKELY(stop->detail <= STOP_PREEMPTED)) {
+        begin_wait(waits, thread, WAITS_FOR_CAPABILITY, stop->time_ns);
+        return;
+    }
+    gboolean is_call = stop->detail == STOP_FOREIGN;
+    thread->kind = is_call ? WAITS_FOR_CALL : WAITS_FOR_WAKEUP;
+    thread->since_ns = stop->time_ns;
+    thread->blocked_on = causes[stop->detail];
     /* An idle manager sits in a foreign call, where the program's threads block. */
     if (G_UNLIKELY(thread->role == ROLE_UNKNOWN))
-        thread->role = thread->kind == WAITS_FOR_CALL     ? ROLE_UNKNOWN_CALLER
-                       : thread->kind == WAITS_FOR_WAKEUP ? ROLE_USER
-                                                          : ROLE_UNKNOWN;
+        thread->role = is_call ? ROLE_UNKNOWN_CALLER : ROLE_USER;
 }
 
 /* What a wait for an MVar really was, going by who ended it. */
@@ -88,8 +82,8 @@ void waits_wake(const Waits *waits, ThreadWaits *thread, const ThreadWaits *wake
         add_wait(thread, cause == CAUSE_MVAR ? cause_by_waker(waits, thread, waker) : cause,
                  now_ns - thread->since_ns, (PauseClocks){0});
         begin_wait(waits, thread, WAITS_FOR_CAPABILITY, now_ns);
-    } else if (thread->kind == WAITS_WHILE_RUNNING && waker) {
-        thread->early_cause = (guint8)(cause_by_waker(waits, thread, waker) + 1);
+    } else if ((thread->kind == WAITS_WHILE_RUNNING || thread->kind == WAITS_AFTER_CALL) && waker) {
+        thread->early_cause = (guint16)(cause_by_waker(waits, thread, waker) + 1);
     }
 }
 
@@ -99,11 +93,11 @@ static inline Cause cause_of_being_ready(const Waits *waits)
     return G_UNLIKELY(waits->losses->lost_count) ? CAUSE_OTHER : CAUSE_RUNNABLE;
 }
 
-void waits_run(const Waits *waits, ThreadWaits *thread, const ForeignCall *call, guint64 now_ns)
+G_GNUC_NO_INLINE static void end_unusual_wait(const Waits *waits, ThreadWaits *thread,
+                                              const ForeignCall *call, guint64 now_ns)
 {
     guint64 waited_ns = now_ns - thread->since_ns;
-    thread->is_back_from_call = thread->kind == WAITS_FOR_CALL;
-    if (G_LIKELY(thread->kind == WAITS_FOR_CAPABILITY)) {
+    if (thread->kind == WAITS_FOR_CAPABILITY) {
         add_wait(thread, cause_of_being_ready(waits), waited_ns,
                  pauses_since(waits->pauses, thread->paused, now_ns));
     } else if (thread->kind == WAITS_FOR_CALL) {
@@ -115,9 +109,19 @@ void waits_run(const Waits *waits, ThreadWaits *thread, const ForeignCall *call,
         add_wait(thread, is_unknown ? CAUSE_OTHER : thread->blocked_on, waited_ns,
                  (PauseClocks){0});
     }
-    thread->kind = WAITS_WHILE_RUNNING;
-    thread->early_cause = 0;
     thread->since_ns = now_ns;
+}
+
+void waits_run(const Waits *waits, ThreadWaits *thread, const ForeignCall *call, guint64 now_ns)
+{
+    WaitKind kind = thread->kind;
+    if (G_LIKELY(kind == WAITS_FOR_CAPABILITY &&
+                 thread->since_ns >= waits->pauses->quiet_since_ns && !waits->losses->lost_count))
+        thread->clocks.ns[CAUSE_RUNNABLE] += now_ns - thread->since_ns;
+    else if (kind != WAITS_FOR_NOTHING)
+        end_unusual_wait(waits, thread, call, now_ns);
+    thread->kind = G_UNLIKELY(kind == WAITS_FOR_CALL) ? WAITS_AFTER_CALL : WAITS_WHILE_RUNNING;
+    thread->early_cause = 0;
 }
 
 void waits_interrupt(ThreadWaits *thread)
@@ -127,20 +131,20 @@ void waits_interrupt(ThreadWaits *thread)
 
 void waits_finish(const Waits *waits, ThreadWaits *thread)
 {
-    POOL_FREE(waits->pool, thread->reading);
+    POOL_FREE(waits->pool, thread->shared);
 }
 
 void waits_add_log_write(ThreadWaits *thread, guint64 written_ns)
 {
-    thread->call_ns = thread->reading && thread->reading->references ? 0 : thread->call_ns;
+    thread->call_ns = thread->shared && thread->shared->references ? 0 : thread->call_ns;
     add_wait(thread, CAUSE_EVENTLOG, written_ns, (PauseClocks){0});
 }
 
 void waits_split_call(Waits *waits, ThreadWaits *thread, const ForeignCall *call, guint64 waited_ns)
 {
     waits->splits_calls = TRUE;
-    if (!thread || !thread->is_back_from_call ||
-        (thread->reading && thread->reading->references)) /* a START has seen the call */
+    if (!thread || thread->kind != WAITS_AFTER_CALL ||
+        (thread->shared && thread->shared->references)) /* a START has seen the call */
         return;
     PauseClocks paused;
     waited_ns = MIN(waited_ns, thread->call_ns);
@@ -160,8 +164,9 @@ void waits_split_call(Waits *waits, ThreadWaits *thread, const ForeignCall *call
 
 gboolean waits_take_call(ThreadWaits *thread)
 {
-    gboolean is_about_call = thread->is_back_from_call;
-    thread->is_back_from_call = FALSE;
+    gboolean is_about_call = thread->kind == WAITS_AFTER_CALL;
+    if (is_about_call)
+        thread->kind = WAITS_WHILE_RUNNING;
     return is_about_call;
 }
 

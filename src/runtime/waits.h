@@ -10,16 +10,28 @@ typedef struct {
     guint64 ns[CAUSE_RUNNING];
 } WaitClocks;
 
-/* A reading of the clocks. Most samples never wait, so it is filled in only when they are about to
- * change, and all STARTs since the last change share it. */
+/* Most samples wait for nothing, or only for a capability. So the other clocks are copied only when
+ * one of them is about to change, and all STARTs since the last change share that copy. */
 typedef struct {
     WaitClocks clocks;
     guint64 references;
+} SharedClocks;
+
+typedef struct {
+    guint64 runnable_ns;
+    SharedClocks *others;
 } WaitReading;
+
+/* What a thread has waited for since a reading. */
+typedef struct {
+    guint64 runnable_ns;
+    const WaitClocks *all; /* NULL if there was nothing else */
+} Waited;
 
 typedef enum {
     WAITS_FOR_NOTHING, /* that is known */
     WAITS_WHILE_RUNNING,
+    WAITS_AFTER_CALL, /* running, and nothing has been recorded of that call yet */
     WAITS_FOR_CAPABILITY,
     WAITS_FOR_WAKEUP,
     WAITS_FOR_CALL,
@@ -27,13 +39,12 @@ typedef enum {
 
 /* All zeros is a thread that has not been seen. */
 typedef struct {
-    guint8 kind;              /* WaitKind */
-    guint8 role;              /* Role */
-    guint8 blocked_on;        /* Cause */
-    guint8 early_cause;       /* plus one: of a wake-up that came before the thread had stopped */
-    guint8 is_back_from_call; /* and nothing has been recorded of that call yet */
+    guint16 kind;        /* WaitKind */
+    guint16 early_cause; /* plus one: of a wake-up that came before the thread had stopped */
+    guint16 blocked_on;  /* Cause */
+    guint16 role;        /* Role */
     guint64 since_ns;
-    WaitReading *reading; /* that is not filled in yet, or NULL */
+    SharedClocks *shared; /* that is not filled in yet, or NULL */
     PauseClocks paused;   /* as of since_ns */
     guint64 call_ns;      /* how long the last call took */
     WaitClocks clocks;
@@ -70,38 +81,46 @@ void waits_split_call(Waits *waits, ThreadWaits *thread, const ForeignCall *call
 /* Whether the probe's record that comes now is about a call. Only the first after it is. */
 gboolean waits_take_call(ThreadWaits *thread);
 
-static inline WaitReading *waits_read(const Waits *waits, ThreadWaits *thread)
+static inline WaitReading waits_read(const Waits *waits, ThreadWaits *thread)
 {
-    if (!thread->reading) {
-        thread->reading = pool_take(waits->pool, sizeof(WaitReading));
-        thread->reading->references = 0;
+    if (!thread->shared) {
+        thread->shared = pool_take(waits->pool, sizeof(SharedClocks));
+        thread->shared->references = 0;
     }
-    thread->reading->references++;
-    return thread->reading;
+    thread->shared->references++;
+    return (WaitReading){thread->clocks.ns[CAUSE_RUNNABLE], thread->shared};
 }
 
-/* Sets *since and returns it; NULL if the thread has not waited. */
-static inline const WaitClocks *waits_since(const ThreadWaits *thread, const WaitReading *reading,
-                                            WaitClocks *since)
+/* The result may point to *room. */
+static inline Waited waits_since(const ThreadWaits *thread, WaitReading reading, WaitClocks *room)
 {
-    if (reading == thread->reading)
-        return NULL;
+    guint64 runnable_ns = thread->clocks.ns[CAUSE_RUNNABLE] - reading.runnable_ns;
+    if (G_LIKELY(reading.others == thread->shared))
+        return (Waited){runnable_ns, NULL};
     for (guint cause = 0; cause < CAUSE_RUNNING; cause++)
-        since->ns[cause] = thread->clocks.ns[cause] - reading->clocks.ns[cause];
-    return since;
+        room->ns[cause] = thread->clocks.ns[cause] - reading.others->clocks.ns[cause];
+    room->ns[CAUSE_RUNNABLE] = runnable_ns;
+    return (Waited){runnable_ns, room};
 }
 
-static inline void waits_release(const Waits *waits, const ThreadWaits *thread,
-                                 WaitReading *reading)
+static inline void waits_release(const Waits *waits, const ThreadWaits *thread, WaitReading reading)
 {
-    if (--reading->references == 0 && reading != thread->reading)
-        POOL_FREE(waits->pool, reading);
+    if (--reading.others->references == 0 && reading.others != thread->shared)
+        POOL_FREE(waits->pool, reading.others);
 }
 
 static inline void wait_clocks_add(WaitClocks *total, const WaitClocks *clocks)
 {
     for (guint cause = 0; cause < CAUSE_RUNNING; cause++)
         total->ns[cause] += clocks->ns[cause];
+}
+
+static inline void wait_clocks_add_waited(WaitClocks *total, Waited waited)
+{
+    if (G_UNLIKELY(waited.all))
+        wait_clocks_add(total, waited.all);
+    else
+        total->ns[CAUSE_RUNNABLE] += waited.runnable_ns;
 }
 
 /* Running is what the waits leave of the wall time. */

@@ -16,7 +16,7 @@ typedef struct {
 
 static inline guint bucket_of(guint64 value)
 {
-    guint shift = 63 - BUCKET_BITS - (guint)__builtin_clzll(value | 1 << BUCKET_BITS);
+    guint shift = (63 ^ (guint)__builtin_clzll(value | 1 << BUCKET_BITS)) - BUCKET_BITS;
     return (shift << BUCKET_BITS) + (guint)(value >> shift);
 }
 
@@ -32,10 +32,12 @@ static inline void add_to_histogram(Sums **pages, Pool *pool, guint64 value)
 /* All chunks must be full. Doing many at a time lets the waits for their buckets overlap. */
 static void empty_chunks(Distribution *distribution, Pool *pool)
 {
+    Sums **pages = distribution->pages;
     while (distribution->newest) {
         Chunk *chunk = distribution->newest;
+#pragma GCC unroll 6
         for (guint i = 0; i < VALUES_PER_CHUNK; i++)
-            add_to_histogram(distribution->pages, pool, chunk->values[i]);
+            add_to_histogram(pages, pool, chunk->values[i]);
         distribution->newest = chunk->older;
         POOL_FREE(pool, chunk);
     }

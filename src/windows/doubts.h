@@ -6,12 +6,12 @@
 
 /* A window's. */
 typedef struct {
-    guint8 has_clear_sample; /* one that did not begin long after a START of its name, unanswered */
-    guint8 recurses;
-    guint8 has_lost_end; /* around a sample of its name */
-    guint8 is_reversed;  /* each END came before its START */
-    guint8 has_guesses;
-    guint8 has_guess_filtered_out;
+    bool has_clear_sample; /* one that did not begin long after a START of its name, unanswered */
+    bool recurses;
+    bool has_lost_end; /* around a sample of its name */
+    bool is_reversed;  /* each END came before its START */
+    bool has_guesses;
+    bool has_guess_filtered_out;
 } WindowDoubts;
 
 /* One thread's, of one window. */
@@ -47,7 +47,7 @@ static inline void doubts_note_sample(WindowDoubts *window, OwnDoubts *own, cons
 static inline void doubts_note_guess(WindowDoubts *window, gboolean is_kept)
 {
     window->has_guesses = TRUE;
-    window->has_guess_filtered_out |= !is_kept;
+    window->has_guess_filtered_out = window->has_guess_filtered_out || !is_kept;
 }
 
 /* The START's thread has come to its end. */

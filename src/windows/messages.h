@@ -3,6 +3,8 @@
 
 #include "evstats/events.h"
 
+#include <string.h>
+
 /* What a helper inside the program says that a sample allocated. */
 typedef struct {
     enum {
@@ -15,31 +17,37 @@ typedef struct {
 
 /* All zeros is a writer that has written nothing. */
 typedef struct {
-    Event last;
+    struct { /* as in an Event, so that one move copies it */
+        guint32 name;
+        guint16 stream;
+        guint8 kind, detail;
+    } last;
+    guint64 last_id;
     HelperBytes bytes; /* for the next marker, if that is an END */
 } Messages;
 
-/* GHC logs its passes through both channels, one right after the other. Returns FALSE for the
- * second of such a pair. */
-static inline gboolean messages_take_marker(Messages *messages, const Event *marker,
-                                            HelperBytes *bytes)
+/* GHC logs its passes through both channels, one right after the other. */
+static inline gboolean messages_is_repeat(const Messages *messages, const Event *marker)
 {
-    Event *last = &messages->last;
-    if (G_UNLIKELY(marker->detail != last->detail) && marker->kind == last->kind &&
-        marker->name == last->name && marker->id == last->id &&
-        (marker->detail & ~MARKER_CHANNEL_MASK) == (last->detail & ~MARKER_CHANNEL_MASK) &&
-        (marker->detail & MARKER_CHANNEL_MASK) != CHANNEL_BINARY &&
-        (last->detail & MARKER_CHANNEL_MASK) != CHANNEL_BINARY) {
-        last->kind = EVENT_MESSAGE;
-        return FALSE;
-    }
-    *last = *marker;
-    *bytes = messages->bytes;
-    messages->bytes.kind = NO_BYTES;
-    return TRUE;
+    guint detail = messages->last.detail;
+    return G_UNLIKELY(marker->detail != detail) && marker->kind == messages->last.kind &&
+           marker->name == messages->last.name && marker->id == messages->last_id &&
+           (marker->detail & ~MARKER_CHANNEL_MASK) == (detail & ~(guint)MARKER_CHANNEL_MASK) &&
+           (marker->detail & MARKER_CHANNEL_MASK) != CHANNEL_BINARY &&
+           (detail & MARKER_CHANNEL_MASK) != CHANNEL_BINARY;
 }
 
-/* Takes any other message. */
+/* Takes a marker that is no repeat. */
+static inline HelperBytes messages_take_marker(Messages *messages, const Event *marker)
+{
+    HelperBytes bytes = messages->bytes;
+    memcpy(&messages->last, (const char *)marker + offsetof(Event, name), sizeof messages->last);
+    messages->last_id = marker->id;
+    messages->bytes.kind = NO_BYTES;
+    return bytes;
+}
+
+/* Takes any other message, or a repeat. */
 static inline void messages_note(Messages *messages, const Event *message)
 {
     gboolean is_known = !(message->detail & USAGE_UNKNOWN) && (gint64)message->value >= 0;

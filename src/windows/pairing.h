@@ -8,6 +8,8 @@
 #include "base/idmap.h"
 #include "runtime/threads.h"
 
+#include <stdbool.h>
+
 #define MAX_OPEN_WINDOWS 16000000
 
 typedef struct OpenStart OpenStart;
@@ -32,8 +34,8 @@ typedef struct {
     Link *newest;
     guint32 window_id;
     guint32 open_count;
-    guint8 has_started, has_ended;
-    guint8 began_with_end; /* and no other END has lacked its START */
+    bool has_started, has_ended;
+    bool began_with_end; /* and no other END has lacked its START */
 } OwnStarts;
 
 typedef struct {
@@ -50,8 +52,8 @@ struct OpenStart {
     StartId *id;     /* or NULL */
     guint64 ordinal; /* among the log's STARTs, from 1 */
     guint64 start_ns;
-    guint8 is_span;
-    guint8 is_guessed; /* its END could as well be another START's */
+    bool is_span;
+    bool is_guessed; /* its END could as well be another START's */
 };
 
 typedef struct {
@@ -78,6 +80,21 @@ static inline OpenStart *older_start(const OpenStart *start)
 void pairing_init_own(OwnStarts *own, ThreadStarts *thread, WindowStarts *window,
                       guint32 window_id);
 void pairing_open(Pairing *pairing, OwnStarts *own, OpenStart *start, const Event *marker);
+
+/* For a START without an id that its END follows at once. If that is sure to close it, and no START
+ * of its name is open around it, sets `start` up without linking it anywhere; then nothing needs to
+ * be removed afterwards. */
+static inline gboolean pairing_open_briefly(Pairing *pairing, OwnStarts *own, OpenStart *start,
+                                            guint64 start_ns)
+{
+    if (G_UNLIKELY(!own->has_ended || !own->has_started || own->newest))
+        return FALSE;
+    start->own = own;
+    start->in_thread.newer = NULL;
+    start->ordinal = ++pairing->start_count;
+    start->start_ns = start_ns;
+    return TRUE;
+}
 
 void pairing_note_first_end(OwnStarts *own);
 

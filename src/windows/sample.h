@@ -14,8 +14,8 @@ enum {
 typedef struct {
     const ThreadTag *thread; /* that started it */
     guint64 start_ns;
-    const WaitClocks *waits; /* NULL if it ran throughout */
-    guint known;             /* bit n: values[n] is set, and exact */
+    Waited waited;
+    guint known; /* bit n: values[n] is set, and exact */
     guint64 values[TALLY_COUNT];
 } ClosedSample;
 

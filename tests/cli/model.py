@@ -157,6 +157,7 @@ class Sample:
     cpu: int = 0  # None if it ended on another thread
     outer: "Sample" = None  # the newest open one of its name and thread, at its END
     parent: str = None
+    has_outlasted: bool = False  # an older sample of its thread
     descendants: set = field(default_factory=set)
     children_cpu: int = 0
     alloc: int = 0
@@ -246,7 +247,7 @@ class Reading:
     def on_start(self, capability, tid, marker):
         self.started[tid].add(marker[0])
         self.markers[tid, marker[0]].append("start")
-        around = [each.name for each in self.open if each.tid == tid]
+        around = [each.name for each in self.open if each.tid == tid and not each.has_outlasted]
         self.open.append(Sample(*marker, tid, self.now, parent=around[-1] if around else None))
 
     def find_start(self, tid, name, id_):
@@ -270,6 +271,8 @@ class Reading:
         namesakes = [each for each in self.open[:self.open.index(sample)]
                      if (each.name, each.id, each.tid) == (sample.name, sample.id, tid)]
         sample.outer = namesakes[-1] if namesakes and sample.tid == tid else None
+        for newer in self.open[self.open.index(sample) + 1:]:
+            newer.has_outlasted |= newer.tid == sample.tid == tid and not sample.has_outlasted
         self.open.remove(sample)
         self.samples.append(sample)
         sample.wall, sample.label = self.now - sample.start, self.labels.get(sample.tid)

@@ -193,3 +193,10 @@ def test_probe_figure_that_is_unknown_is_left_out(path):
     assert [(row["cpu_ns"], row["alloc_bytes"], row["page_faults"]) for row in rows] == [
         ("100", "", "3"), ("200", "32", "4")]
     assert list(report(path)["threads"][0]["metrics"]) == ["cpu", "page_faults"]
+
+
+def test_start_that_an_exception_left_open_is_not_the_parent_of_later_requests(path):
+    log = said(path, "START:request", "START:query", "START:row", "END:row", "END:request",
+               "START:request", "START:query", "END:query", "END:request")
+    assert [(row["window"], row["parent"]) for row in samples(log)] == [
+        ("row", "query"), ("request", ""), ("query", "request"), ("request", "")]

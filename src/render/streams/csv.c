@@ -63,8 +63,7 @@ static void write_header(gpointer data, const MetricTable *metrics)
 
 static char *put_breakdown(char *out, const Sample *sample)
 {
-    static const guint64 no_waits_ns[CAUSE_RUNNING];
-    const guint64 *waits_ns = sample->waits_ns ? sample->waits_ns : no_waits_ns;
+    const guint64 *waits_ns = sample->waits_ns;
     if (!sample->has_breakdown || sample->is_guessed)
         return (char *)memset(out, ',', CAUSE_COUNT) + CAUSE_COUNT;
     guint64 running_ns = sample->measurement.values[METRIC_WALL];
