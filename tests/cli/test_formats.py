@@ -1,6 +1,8 @@
 """What each format shows, and that names stay text in all of them."""
+import html
 import json
 import re
+import struct
 import unicodedata
 
 import jsonschema
@@ -8,7 +10,7 @@ import pytest
 
 from checks import folded_stacks, nested_slices
 from harness import DATA, ROOT, report, run, samples, windows
-from synth import FINISHED, Log, one_thread
+from synth import FINISHED, PROCESS, Log, one_thread
 
 STOCK = DATA / "stock"
 LOGS = sorted(log for log in DATA.rglob("*.eventlog") if log.parent.name != "damaged")
@@ -158,3 +160,33 @@ def test_page_plots_a_costly_window_that_comes_late(tmp_path):
         log.window(10 * number, 10 * number + 1, f"w{number}")
     log.window(20000, 30000, "late").window(40000, 60000, "late")
     assert run("-f", "html", log.save(tmp_path / "log")).stdout.count("<svg") == 2
+
+
+@pytest.mark.parametrize("options", [["-d"], *(["-f", each] for each in FORMATS if each != "json")],
+                         ids=" ".join)
+def test_filters_are_said_and_spoil_no_data(options):
+    filters = ["--window", "job*", "--thread", "w*", "--from", "2.5ms", "--to", "1s",
+               "--rename", "x=>y", "--relabel", "y=>z"]
+    done = run(*options, *filters, STOCK / "workers-N4.eventlog")
+    is_for_people = options[-1] in ("-d", "text", "html")
+    said, silent = (done.stdout, done.stderr) if is_for_people else (done.stderr, done.stdout)
+    assert " ".join(filters) in " ".join(html.unescape(said).replace("'", "").split())
+    plain = run(*options, STOCK / "workers-N4.eventlog")
+    assert "iltered" not in silent + plain.stdout + plain.stderr
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "json"])
+def test_compare_says_the_filters_of_stored_reports(tmp_path, form):
+    for name in "workers-N4", "workers-long":
+        run("--json", "--from", "2ms", "-o", tmp_path / name, STOCK / f"{name}.eventlog")
+    assert "--from 2ms --window 'job'" in run(
+        "compare", "-f", form, "--window", "job", "--threshold", "1000000",
+        tmp_path / "workers-N4", tmp_path / "workers-long").stdout
+
+
+def test_json_says_when_the_run_began(tmp_path):
+    log = Log({43: 16})
+    log.event(43, 500_000, struct.pack(">IQI", 1, 1_700_000_000, 2_500_000), PROCESS)
+    assert report(log.spawn(1, 1).save(tmp_path / "log"))["log"]["started"] == (
+        "2023-11-14T22:13:20.002000Z")
+    assert report(one_thread([5]).save(tmp_path / "log"))["log"]["started"] is None

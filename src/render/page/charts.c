@@ -121,10 +121,25 @@ static void write_bar_values(FILE *out, const Axis *values, const double *usual,
     fputs("</g>", out);
 }
 
+static void write_fence(FILE *out, const Axis *values, const Figure *figure)
+{
+    double fence = (double)figure->outliers.fence;
+    double x = place_on(values, fence);
+    fprintf(out,
+            "<path class=\"fence\" d=\"M%.1f %gV%g\"/><text x=\"%.1f\" y=\"%g\" text-anchor=\"%s\">"
+            "%s above %s</text>",
+            x, TOP - 2, BOTTOM, x, TOP - 6,
+            x > 300   ? "end"
+            : x < 110 ? "start"
+                      : "middle",
+            plural_text(figure->outliers.count, "outlier").text,
+            amount_text(fence, figure->unit).text);
+}
+
 void write_histogram(FILE *out, const Figure *figure, const HistogramBin *bins, guint bin_count)
 {
     double fence = (double)figure->outliers.fence;
-    Axis values = axis_new((double)figure->min, MAX((double)figure->max, fence), LEFT, RIGHT);
+    Axis values = axis_new((double)figure->min, (double)figure->max, LEFT, RIGHT);
     double bars[2][BAR_COUNT] = {{0}}; /* by whether they are outliers */
     double tallest = 1;
     for (guint i = 0; i < bin_count; i++) {
@@ -151,16 +166,8 @@ void write_histogram(FILE *out, const Figure *figure, const HistogramBin *bins, 
     double ticks[MAX_TICKS];
     for (guint i = choose_ticks(&values, ticks); i-- > 0;)
         write_tick(out, place_on(&values, ticks[i]), ticks[i], figure->unit);
-    double x = place_on(&values, fence);
-    fprintf(out,
-            "<path class=\"fence\" d=\"M%.1f %gV%g\"/><text x=\"%.1f\" y=\"%g\" text-anchor=\"%s\">"
-            "%s above %s</text>",
-            x, TOP - 2, BOTTOM, x, TOP - 6,
-            x > 300   ? "end"
-            : x < 110 ? "start"
-                      : "middle",
-            plural_text(figure->outliers.count, "outlier").text,
-            amount_text(fence, figure->unit).text);
+    if (figure->outliers.count)
+        write_fence(out, &values, figure);
     write_bar_values(out, &values, bars[0], bars[1]);
     fputs("</svg></figure>\n", out);
 }
@@ -283,8 +290,9 @@ void write_time_plot(FILE *out, const Figure *figure, const Timeline *timeline, 
         if (!path->len)
             continue;
         fprintf(out, "<path class=\"%s\" d=\"%s\"/>", classes[mark], path->str);
-        g_string_append_printf(legend, "<span class=\"key %s\">%s</span> ", classes[mark],
-                               keys[mark]);
+        g_string_append_printf(
+            legend, "<span class=\"key %s\">%s</span> ", classes[mark],
+            mark == MARK_LONGEST && timeline->slot_count == figure->count ? noun : keys[mark]);
     }
     write_slot_values(out, &times, timeline, noun);
     fprintf(out, "</svg><p class=\"legend\">%s</p></figure>\n", legend->str);
