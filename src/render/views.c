@@ -153,7 +153,7 @@ const char *cause_phrase(Cause cause)
         [CAUSE_GC_SYNC] = "waits for threads to stop for a GC",
         [CAUSE_RUNNABLE] = "waits for its turn on a core",
         [CAUSE_FOREIGN] = "is in a safe foreign call",
-        [CAUSE_SLEEP] = "sleeps",
+        [CAUSE_SLEEP] = "waits for a timer",
         [CAUSE_IO] = "waits for a socket or a pipe",
         [CAUSE_MVAR] = "waits for a lock or another thread",
         [CAUSE_STM] = "waits for a TVar to change",

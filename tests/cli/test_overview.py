@@ -111,7 +111,7 @@ def test_cheap_window_that_waits_is_kept_among_very_many(tmp_path):
         log.window(10**7 + 100 * number, 10**7 + 100 * number + 50, f"w{number}")
     text = run(log.save(tmp_path / "log")).stdout
     assert len(tree(text)) == 1000 and "Not listed: 2,001 windows" in text
-    assert '"sleeper" sleeps' in text and "\nsleeper   1 sample" in text
+    assert '"sleeper" waits for a timer' in text and "\nsleeper   1 sample" in text
 
 
 @pytest.mark.parametrize("durations, flags", [

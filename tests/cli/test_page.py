@@ -212,20 +212,20 @@ def test_slow_calls_are_the_strongest_marks(browser, tmp_path):
         each(browser, "svg > :is(.dots, .avgs, .spread, .pauses)", width))
 
 
-@pytest.mark.parametrize("media, width", [("screen", 360), ("screen", 390), ("screen", 900),
-                                          ("screen", 1160), ("print", 718)])
 @pytest.mark.parametrize("log", [SERVICE, SERVER, "causes/children.eventlog",
                                  "patched/workers.eventlog", "figures/ghc-no-timings.eventlog"])
-def test_no_table_is_cut(browser, tmp_path, log, media, width):
+def test_no_table_is_cut(browser, tmp_path, log):
     load(browser, tmp_path, log)
     browser.execute_script("dispatchEvent(new Event('beforeprint'))")
     cells = texts(browser, "tbody th, td")
-    resize(browser, width)
-    emulate(browser, media, "light")
-    assert browser.execute_script("return document.documentElement.scrollWidth") <= width
-    assert texts(browser, "tbody th, td") == cells
-    assert all(each(browser, "th, td", "r.left >= 0 && e.scrollWidth <= e.clientWidth + 1 && "
-                                       "r.right <= e.closest('section').getClientRects()[0].right"))
+    fits = ("r.left >= 0 && e.scrollWidth <= e.clientWidth + 1 && "
+            "r.right <= e.closest('section').getBoundingClientRect().right")
+    for media, width in *(("screen", width) for width in (360, 390, 900, 1160)), ("print", 718):
+        resize(browser, width)
+        emulate(browser, media, "light")
+        assert browser.execute_script("return document.documentElement.scrollWidth") <= width
+        assert texts(browser, "tbody th, td") == cells
+        assert all(each(browser, "th, td", fits)), width
 
 
 def test_print_keeps_bars_and_threads_and_is_light(browser, tmp_path):

@@ -5,7 +5,12 @@ module.exports = [
   {
     languageOptions: {
       sourceType: "script",
-      globals: { document: "readonly", HTMLTableElement: "readonly" },
+      globals: {
+        document: "readonly",
+        Element: "readonly",
+        HTMLTableElement: "readonly",
+        window: "readonly",
+      },
     },
   },
 ];

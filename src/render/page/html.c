@@ -40,7 +40,7 @@ static void write_head(const Report *report, const RenderOptions *options)
     write_resource(out, "style", "/evstats/render/page/report.css");
     write_element(out, "</head><body><header><h1>", name, "</h1>");
     write_element(out, "<p class=\"remark\">", remark,
-                  " <a href=\"#words\">What do the words mean?</a></p></header>\n");
+                  ". <a href=\"#words\">What do the words mean?</a></p></header>\n");
     write_element(out, "<p class=\"notice info\">", filtering, "</p>\n");
     write_element(out, "<p class=\"notice info\">", describe_limits(report), "</p>\n");
     for (guint i = 0; i < report->warnings->len; i++) {
