@@ -35,7 +35,10 @@ void figures_init(Engine *engine)
                 range_parts_of);
     engine->concurrent = (Concurrent){
         .policy = &engine->row_policy, .traits = &engine->traits, .pairing = &engine->pairing};
-    engine->functions = (Functions){.journals.pool = pool, .symbols = options->symbols};
+    engine->functions =
+        (Functions){.journals.pool = pool,
+                    .symbols = options->symbols,
+                    .wants_stacks = options->needs.stacks && options->wants_functions};
     engine->stacks = options->needs.stacks ? stacks_new(pool) : NULL;
     engine->timelines = (Timelines){.pool = pool};
     engine->has_extras = options->wants_concurrent || engine->stacks || options->observer.sample;

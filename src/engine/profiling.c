@@ -21,6 +21,6 @@ G_GNUC_NO_INLINE void profiling_take(Engine *engine, const Event *sample, const 
     guint32 site =
         functions_take(&engine->functions, thread ? &thread->functions : NULL,
                        thread ? newest_start(&thread->starts) : NULL, sample, batch_text);
-    if (thread && site && engine->stacks && engine->options.wants_functions)
+    if (thread && site && engine->functions.wants_stacks)
         stacks_add_ticks(engine->stacks, &thread->extras->stacks, site, sample->detail);
 }

@@ -14,7 +14,6 @@ char *function_title(const char *name, const char *module)
         return module ? g_strdup_printf("(somewhere in %s)", module) : g_strdup("(unknown)");
     if (!module)
         return g_strdup(name);
-    return is_haskell_module(module) && !strchr(name, ' ')
-               ? g_strconcat(module, ".", name, NULL)
-               : g_strdup_printf("%s (%s)", name, module);
+    return is_haskell_module(module) ? g_strconcat(module, ".", name, NULL)
+                                     : g_strdup_printf("%s (%s)", name, module);
 }

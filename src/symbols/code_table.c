@@ -51,20 +51,44 @@ static gboolean is_linked(guint64 start, guint64 end)
     return start > 1 && start < end && end < G_MAXINT64;
 }
 
+static const char *text_of(Dwarf_Die *entry, guint name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr(entry, name, &attribute));
+}
+
+/* NULL for code that GHC has no line for, which would get that of the procedure before. */
+static Dwarf_Line *find_line(UnitRange *range, guint64 address)
+{
+    Dwarf_Line *line = address < range->end ? dwarf_getsrc_die(&range->unit, address) : NULL;
+    Dwarf_Addr start;
+    return line && dwarf_lineaddr(line, &start) == 0 && start >= range->start ? line : NULL;
+}
+
+/* Before 9.2, GHC ends a procedure after its first block, and names one that has no source after a
+ * label that may look like any name. */
+static void mend_old_unit(Procedure *procedures, UnitRange *ranges, guint count)
+{
+    for (guint i = 0; i < count; i++) {
+        if (i + 1 < count)
+            procedures[i].end = ranges[i].end = MAX(ranges[i].end, ranges[i + 1].start);
+        if (!find_line(&ranges[i], procedures[i].start))
+            procedures[i].debug_name = "";
+    }
+}
+
 static void add_haskell_unit(CodeTable *table, GArray *procedures, Dwarf_Die *unit)
 {
-    guint first = procedures->len;
+    guint first = procedures->len, first_range = table->units->len;
     const char *module_symbol = NULL;
     Dwarf_Die entry;
     for (int status = dwarf_child(unit, &entry); status == 0;
          status = dwarf_siblingof(&entry, &entry)) {
-        Dwarf_Attribute attribute;
-        Procedure procedure = {.debug_name = dwarf_diename(&entry)};
-        procedure.symbol = dwarf_formstring(dwarf_attr(&entry, DW_AT_linkage_name, &attribute));
+        Procedure procedure = {.symbol = text_of(&entry, DW_AT_linkage_name),
+                               .debug_name = dwarf_diename(&entry)};
         if (!procedure.symbol)
-            procedure.symbol =
-                dwarf_formstring(dwarf_attr(&entry, DW_AT_MIPS_linkage_name, &attribute));
-        if (dwarf_tag(&entry) != DW_TAG_subprogram || !procedure.symbol)
+            procedure.symbol = text_of(&entry, DW_AT_MIPS_linkage_name);
+        if (dwarf_tag(&entry) != DW_TAG_subprogram || !procedure.symbol || !*procedure.symbol)
             continue;
         if (!module_symbol && strchr(procedure.symbol, '_') != strrchr(procedure.symbol, '_'))
             module_symbol = procedure.symbol;
@@ -78,6 +102,12 @@ static void add_haskell_unit(CodeTable *table, GArray *procedures, Dwarf_Die *un
     }
     for (guint i = first; i < procedures->len; i++)
         g_array_index(procedures, Procedure, i).module_symbol = module_symbol;
+    const char *producer = text_of(unit, DW_AT_producer);
+    if (first < procedures->len && producer &&
+        (strstr(producer, " 8.") || strstr(producer, " 9.0.")))
+        mend_old_unit(&g_array_index(procedures, Procedure, first),
+                      &g_array_index(table->units, UnitRange, first_range),
+                      procedures->len - first);
 }
 
 static void add_units(CodeTable *table, GArray *procedures)
@@ -114,11 +144,14 @@ static gboolean is_plainer(const char *symbol, const char *other)
     return underscores != others ? underscores < others : strlen(symbol) < strlen(other);
 }
 
-/* An exposed symbol, _Main_go_r5vR_entry, lies a little before its r5vR_info of the DWARF. */
+/* Whether they are one procedure. An exposed symbol, _Main_go_r5vR_entry, lies a little before its
+ * r5vR_info of the DWARF. */
 static gboolean are_twins(const Procedure *first, const Procedure *second)
 {
     if (first->start == second->start)
         return TRUE;
+    if (second->end == second->start) /* it may be a label within assembly code */
+        return second->start < first->end && !first->debug_name;
     if (first->end != first->start || !second->debug_name)
         return FALSE;
     g_autofree char *unique =
@@ -193,15 +226,10 @@ guint code_table_rank(const CodeTable *table, guint64 address)
 const char *code_table_find_line(const CodeTable *table, guint64 address, guint *line)
 {
     guint rank = rank_by_start(table->units->data, table->units->len, sizeof(UnitRange), address);
-    UnitRange *range = rank ? &g_array_index(table->units, UnitRange, rank - 1) : NULL;
     Dwarf_Line *found =
-        range && address < range->end ? dwarf_getsrc_die(&range->unit, address) : NULL;
+        rank ? find_line(&g_array_index(table->units, UnitRange, rank - 1), address) : NULL;
     int number;
     if (!found || dwarf_lineno(found, &number) != 0 || number <= 0)
-        return NULL;
-    /* Code that GHC has no line for would get that of the procedure before. */
-    Dwarf_Addr line_start;
-    if (dwarf_lineaddr(found, &line_start) != 0 || line_start < range->start)
         return NULL;
     *line = (guint)number;
     return dwarf_linesrc(found, NULL, NULL);

@@ -91,38 +91,52 @@ gboolean ghc_is_bare_label(const char *symbol)
                    NULL);
 }
 
-/* Workers, specialisations, wrappers, methods, default methods and pattern synonyms. */
+/* Workers, specialisations, wrappers, methods, default methods, pattern synonyms, and what was
+ * made polymorphic to be moved out. */
 static const char *skip_prefixes(const char *binding)
 {
     for (;;) {
-        if (g_str_has_prefix(binding, "$dm"))
-            binding += 3;
+        if (g_str_has_prefix(binding, "poly_"))
+            binding += strlen("poly_");
+        else if (g_str_has_prefix(binding, "$dm"))
+            binding += strlen("$dm");
         else if (binding[0] == '$' && binding[1] && strchr("wsWcmb", binding[1]) && binding[2])
-            binding += 2;
+            binding += strlen("$w");
         else
             return binding;
     }
 }
 
-char *ghc_source_name(const char *binding)
+/* An instance's dictionary, $fShowItem, is among these. So are its numbered pieces, which other
+ * instances may share. */
+static char *unless_made_up(const char *name, gsize length)
 {
-    static GRegex *made_up, *moved_out;
-    const char *method = strstr(binding, "_$c");
-    binding = skip_prefixes(method ? method + 1 : binding);
-    while (g_str_has_prefix(binding, "poly_"))
-        binding = skip_prefixes(binding + strlen("poly_"));
-
-    g_autoptr(GMatchInfo) match = NULL;
-    int length = (int)strlen(binding);
-    if (matches(&moved_out, "(?<=.)_(\\$[[:alpha:]]|(poly_)?go[0-9]*$)", binding, &match))
-        g_match_info_fetch_pos(match, 0, &length, NULL);
-    if (g_str_has_prefix(binding, "$f") && length > 2)
-        return g_strdup_printf("instance %.*s", length - 2, binding + 2);
-    g_autofree char *name = g_strndup(binding, (gsize)length);
-    return matches(&made_up, "^(\\$[[:alpha:]].*|(lvl|sat|ds|eta|ipv|wild|lvl_.*)[0-9]*|)$", name,
+    static GRegex *regex;
+    g_autofree char *copy = g_strndup(name, length);
+    return matches(&regex, "^(\\$[[:alpha:]].*|(lvl|sat|ds|eta|ipv|wild|lvl_.*)[0-9]*|)$", copy,
                    NULL)
                ? NULL
-               : g_steal_pointer(&name);
+               : g_steal_pointer(&copy);
+}
+
+/* GHC exports a hidden binding as user_hidden, after the first that uses it. The user's name is
+ * only good for a loop: $fArbitraryKeyMap_$sfromList is fromList, for whoever calls it. */
+char *ghc_source_name(const char *binding)
+{
+    static GRegex *regex;
+    binding = skip_prefixes(binding);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!matches(&regex, "^(.+?)_(\\$[[:alpha:]].*|(?:poly_)?go[0-9]*)$", binding, &match))
+        return unless_made_up(binding, strlen(binding));
+    int user_length;
+    g_match_info_fetch_pos(match, 1, NULL, &user_length);
+    const char *rest = skip_prefixes(binding + user_length + 1);
+    const char *rest_end = strstr(rest, "_$");
+    g_autofree char *hidden =
+        unless_made_up(rest, rest_end ? (gsize)(rest_end - rest) : strlen(rest));
+    char *user =
+        hidden && !ghc_is_loop_name(hidden) ? NULL : unless_made_up(binding, (gsize)user_length);
+    return user ? user : g_steal_pointer(&hidden);
 }
 
 gboolean ghc_is_numbered(const char *name, const char *stem)

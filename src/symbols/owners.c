@@ -109,9 +109,8 @@ static gboolean is_entry(const Procedure *procedure, guint64 address)
 }
 
 /* Looks for x86-64's jmp and its conditional kin. */
-static gboolean jumps_to(Owners *owners, guint index, const Procedure *target)
+static gboolean has_jump(const Owners *owners, guint64 start, guint64 end, const Procedure *target)
 {
-    guint64 start = owners->table->procedures[index].start, end = end_of(owners, index);
     const guint8 *code = elf_file_code(owners->code, start, end);
     for (gsize i = 0; code && start + i + 2 <= end; i++) {
         if (code[i] == 0xeb && is_entry(target, start + i + 2 + (guint64)(gint8)code[i + 1]))
@@ -127,6 +126,11 @@ static gboolean jumps_to(Owners *owners, guint index, const Procedure *target)
     return FALSE;
 }
 
+static gboolean jumps_to(Owners *owners, guint index, const Procedure *target)
+{
+    return has_jump(owners, owners->table->procedures[index].start, end_of(owners, index), target);
+}
+
 static const char *settle(Owners *owners, guint index, guint depth);
 
 /* The one function that jumps to a helper, which GHC puts before its users; or NULL. */
@@ -138,12 +142,14 @@ static const char *find_only_user(Owners *owners, guint helper, guint depth)
         return NULL;
     const char *user = NULL;
     for (guint i = helper; i < helper + MAX_SEARCHED && has_next_in_module(owners, i); i++) {
+        if (has_jump(owners, end_of(owners, i), procedures[i + 1].start, &procedures[helper]))
+            return NULL; /* from code without a symbol */
         if (!jumps_to(owners, i + 1, &procedures[helper]))
             continue;
         const char *name = settle(owners, i + 1, depth + 1);
-        if (!name || (user && name != user))
+        if (name && user && name != user)
             return NULL;
-        user = name;
+        user = name ? name : user;
     }
     return user;
 }
@@ -183,8 +189,10 @@ static const char *name_top_level(Owners *owners, guint index, guint depth)
         return debug_name && ghc_is_numbered(own, debug_name) ? debug_name
                                                               : find_unnumbered(owners, index);
     }
-    const char *user = debug_name ? debug_name : find_only_user(owners, index, depth);
-    return user ? user : own ? g_intern_static_string("go") : NULL;
+    gboolean trusts_dwarf = debug_name && (!own || ghc_is_loop_name(debug_name));
+    const char *user = trusts_dwarf ? NULL : find_only_user(owners, index, depth);
+    user = user ? user : debug_name;
+    return user || !own ? user : g_intern_static_string("go");
 }
 
 /* A binding's closures lie right before it. */

@@ -8,7 +8,8 @@
 static Sites *sites_of(Functions *functions)
 {
     if (!functions->sites)
-        functions->sites = sites_new(functions->journals.pool, functions->symbols);
+        functions->sites =
+            sites_new(functions->journals.pool, functions->symbols, functions->wants_stacks);
     return functions->sites;
 }
 

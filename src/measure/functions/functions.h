@@ -5,10 +5,11 @@
 #include "measure/stacks.h"
 #include "sites.h"
 
-/* All zeros but for the journals' pool and the symbols. */
+/* All zeros but for the journals' pool and the next two fields. */
 typedef struct {
     Journals journals;
     Symbols *symbols;
+    gboolean wants_stacks;
     Sites *sites; /* from the first event that concerns it */
     gboolean has_samples;
     gboolean has_cost_centres; /* then the probe's samples are left out: sources never mix */

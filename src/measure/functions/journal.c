@@ -76,8 +76,12 @@ static inline void count(Journals *journals, WindowFunctions *window, guint32 si
 {
     if (G_UNLIKELY(!window->counts))
         window->counts = POOL_NEW0(journals->pool, IdMap);
-    gsize sum = GPOINTER_TO_SIZE(idmap_get(window->counts, site)) + ticks;
-    idmap_set(window->counts, journals->pool, site, GSIZE_TO_POINTER(sum));
+    IdSlot *slot = window->counts->capacity ? idmap_probe(window->counts, site) : NULL;
+    gsize sum = (slot ? GPOINTER_TO_SIZE(slot->value) : 0) + ticks;
+    if (G_LIKELY(slot && slot->value && sum))
+        slot->value = GSIZE_TO_POINTER(sum);
+    else
+        idmap_set(window->counts, journals->pool, site, GSIZE_TO_POINTER(sum));
 }
 
 static void write_receipts(Journals *journals, Journal *journal, guint32 first, guint32 receipt_of)

@@ -14,11 +14,13 @@ typedef struct {
     enum {
         IS_UNREAD,
         IS_FUNCTION,
-        IS_HELPER, /* GHC made it up, so it is part of whatever calls it from its module */
+        IS_HELPER, /* GHC made it up or moved it out, so it is part of whatever calls it from its
+                      module */
         IS_ROOT,
         IS_RUNTIME,
     } kind;
-    guint32 serial; /* differs from any other's, even where two runs use one id */
+    guint32 serial;   /* differs from any other's, even where two runs use one id */
+    guint32 own_site; /* without callers; once it is known */
     CodePlace place;
     char text[]; /* label, module and location, each with a NUL */
 } CostCentre;
@@ -33,6 +35,7 @@ typedef struct {
 struct Sites {
     Pool *pool;
     Symbols *symbols;
+    gboolean keeps_callers;
     GPtrArray *all;
     GHashTable *numbers; /* of a Site */
     GPtrArray *problems;
@@ -62,11 +65,12 @@ static gboolean are_one_site(gconstpointer a, gconstpointer b)
            first->place.lacks_symbol == second->place.lacks_symbol;
 }
 
-Sites *sites_new(Pool *pool, Symbols *symbols)
+Sites *sites_new(Pool *pool, Symbols *symbols, gboolean keeps_callers)
 {
     Sites *sites = g_new0(Sites, 1);
     sites->pool = pool;
     sites->symbols = symbols;
+    sites->keeps_callers = keeps_callers;
     sites->all = g_ptr_array_new();
     sites->numbers = g_hash_table_new(hash_site, are_one_site);
     sites->problems = g_ptr_array_new();
@@ -152,15 +156,17 @@ void sites_define_cost_centre(Sites *sites, const Event *event, const char *text
     idmap_set(&sites->cost_centres, sites->pool, event->tid, centre);
 }
 
-/* Such as Main.hs:7:1-3 or Main.hs:(7,1)-(9,20). */
-static void read_location(CodePlace *place, const char *location)
+/* Takes Main.hs:7:1-3 or Main.hs:(7,1)-(9,20). Returns whether that is the start of a line, where
+ * only a top-level binding can stand. */
+static gboolean read_location(CodePlace *place, const char *location)
 {
     g_auto(GStrv) parts =
-        g_regex_split_simple("^(.+?):\\(?([0-9]{1,9})[:,]", location, G_REGEX_RAW, 0);
-    if (g_strv_length(parts) < 3)
-        return;
+        g_regex_split_simple("^(.+?):\\(?([0-9]{1,9})[:,]([0-9]+)", location, G_REGEX_RAW, 0);
+    if (g_strv_length(parts) < 4)
+        return FALSE;
     place->file = intern_text(parts[1]);
     place->line = (guint)g_ascii_strtoull(parts[2], NULL, 10);
+    return g_str_equal(parts[3], "1");
 }
 
 static void read_cost_centre(CostCentre *centre)
@@ -172,13 +178,13 @@ static void read_cost_centre(CostCentre *centre)
         centre->kind = g_str_equal(label, "MAIN") ? IS_ROOT : IS_RUNTIME;
         return;
     }
-    read_location(&centre->place, location);
+    gboolean is_top_level = read_location(&centre->place, location);
     centre->place.module = intern_text(module);
     label += g_str_has_prefix(label, "CAF:") ? strlen("CAF:") : 0;
     /* A label with a place in the source is the user's, whatever it looks like. */
     gboolean is_plain = centre->place.file && !strstr(label, "$");
     g_autofree char *name = is_plain ? g_strdup(label) : ghc_source_name(label);
-    if (name && !centre->place.file && (ghc_is_loop_name(name) || g_str_equal(name, "CAF")))
+    if (name && !is_top_level && (ghc_is_loop_name(name) || g_str_equal(name, "CAF")))
         g_clear_pointer(&name, g_free);
     centre->place.name = intern_text(name);
     centre->kind = name ? IS_FUNCTION : IS_HELPER;
@@ -202,29 +208,42 @@ static guint32 enter(Sites *sites, guint32 caller, const CostCentre *centre)
         return number;
     number = caller && is_part_of(centre, &sites_get(sites, caller)->place)
                  ? caller
-                 : number_site(sites, (Site){centre->place, caller, TRUE});
+                 : number_site(
+                       sites, (Site){centre->place, sites->keeps_callers ? caller : NO_SITE, TRUE});
     idmap_set(&sites->calls, sites->pool, key, GUINT_TO_POINTER(number));
     return number;
 }
 
+/* `depth` is 0 for the innermost. NULL if the log has not defined it. */
+static inline CostCentre *centre_at(const Sites *sites, const char *stack, gsize depth)
+{
+    guint32 id;
+    memcpy(&id, stack + depth * sizeof id, sizeof id);
+    CostCentre *centre = idmap_get(&sites->cost_centres, GUINT32_FROM_BE(id));
+    if (centre && G_UNLIKELY(centre->kind == IS_UNREAD))
+        read_cost_centre(centre);
+    return centre;
+}
+
 guint32 sites_find_stack(Sites *sites, const Event *sample, const char *text)
 {
-    const Site unknown = {.is_of_cost_centres = TRUE};
+    gsize depth = sample->text.length / sizeof(guint32);
+    CostCentre *innermost = depth ? centre_at(sites, text, 0) : NULL;
+    if (innermost && innermost->kind == IS_RUNTIME)
+        return NO_SITE;
+    if (innermost && innermost->kind == IS_FUNCTION && innermost->place.file &&
+        !sites->keeps_callers) {
+        if (!innermost->own_site)
+            innermost->own_site = enter(sites, NO_SITE, innermost);
+        return innermost->own_site;
+    }
     guint32 site = NO_SITE;
-    for (gsize depth = sample->text.length / sizeof(guint32); depth > 0; depth--) {
-        guint32 id;
-        memcpy(&id, text + (depth - 1) * sizeof id, sizeof id);
-        CostCentre *centre = idmap_get(&sites->cost_centres, GUINT32_FROM_BE(id));
-        if (!centre)
-            return number_site(sites, unknown);
-        if (G_UNLIKELY(centre->kind == IS_UNREAD))
-            read_cost_centre(centre);
-        if (centre->kind == IS_RUNTIME && depth == 1)
-            return NO_SITE;
-        if (centre->kind < IS_ROOT)
+    while (innermost && depth > 0) {
+        const CostCentre *centre = centre_at(sites, text, --depth);
+        if (centre && centre->kind < IS_ROOT)
             site = enter(sites, site, centre);
     }
-    return site ? site : number_site(sites, unknown);
+    return site ? site : number_site(sites, (Site){.is_of_cost_centres = TRUE});
 }
 
 const Site *sites_get(const Sites *sites, guint32 number)

@@ -18,8 +18,8 @@ typedef struct {
 
 typedef struct Sites Sites;
 
-/* Without `symbols`, addresses get no names. */
-Sites *sites_new(Pool *pool, Symbols *symbols);
+/* Without `symbols`, addresses get no names. Without `keeps_callers`, no site has a caller. */
+Sites *sites_new(Pool *pool, Symbols *symbols, gboolean keeps_callers);
 void sites_free(Sites *sites);
 
 /* Take EVENT_BINARY and EVENT_COST_CENTRE, each with its own text. */
