@@ -286,10 +286,12 @@ SCENARIOS = {
 
 
 @over(CALLS, CALLS_UNTHREADED)
-def test_probe_measures_every_sample_of_every_scenario(play, build):
-    done = play(build, *SCENARIOS[build])
+@pytest.mark.parametrize("profile", ["0", "1"])
+def test_probe_measures_every_sample_of_every_scenario(play, build, profile):
+    done = play(build, *SCENARIOS[build], env={"EVSTATS_PROFILE": profile})
     found = report(done.log)
-    assert found["log"]["complete"] and found["warnings"] == []
+    assert found["log"]["complete"]
+    assert {warning["code"] for warning in found["warnings"]} <= {"no_symbols"}
     by_name = {window["name"]: window for window in found["windows"]}
     assert set(SCENARIOS[build]) <= set(by_name)
     assert by_name["storm"]["count"] == 20_000

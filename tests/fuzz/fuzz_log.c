@@ -40,7 +40,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                .starts = size % 17 ? NULL : starts,
                                .max_rows = (guint)(size % 3),
                                .by_label = size % 4 == 0,
-                               .wants_concurrent = size % 11 < 4};
+                               .wants_concurrent = size % 11 < 4,
+                               .wants_functions = size % 19 < 9};
     g_autoptr(GError) error = NULL;
     g_autoptr(Report) report = read_and_write(
         &source, report_format_find(formats[size % G_N_ELEMENTS(formats)], NULL), &options,
