@@ -98,11 +98,11 @@ static guint64 one_of(G_GNUC_UNUSED const Engine *engine, G_GNUC_UNUSED const Wi
     return 1;
 }
 
-/* A timer that flushes races with an unthreaded runtime, and stops after 0.3 s of idleness. */
+/* Not the runtime's own timer for flushing, whose traps are too many for a warning: docs/logs.md.
+ */
 #define KEEP_EVENTS \
     "Let the program exit normally (handle SIGTERM). From GHC 9.2 on, it can also call " \
-    "Debug.Trace.flushEventLog, or, only if built with -threaded, run with " \
-    "+RTS --eventlog-flush-interval=0.1"
+    "Debug.Trace.flushEventLog from time to time"
 
 static void warn_of_cut(const Engine *engine, Report *report)
 {

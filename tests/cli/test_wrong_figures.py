@@ -136,7 +136,7 @@ def test_no_windows_names_the_likely_cause(name, status, advice):
 
 def test_advice_on_flushing_is_safe():
     advice = run(DATA / "damaged" / "header-only.eventlog", status=3).stderr
-    assert "only if built with -threaded, run with +RTS --eventlog-flush-interval=0.1" in advice
+    assert "flushEventLog" in advice and "--eventlog-flush-interval" not in advice
 
 
 @pytest.mark.parametrize("log, clock", [("demo", "scheduled time"),
