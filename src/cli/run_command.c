@@ -94,6 +94,8 @@ static ExitStatus report_from_tap(Job *job, Tap *tap)
     g_clear_pointer(&source, source_free);
     if (fault) {
         print_failure(fault->message);
+        if (!g_atomic_int_get(&tap->is_over))
+            print_warning(NULL, "the program goes on unwatched; Ctrl-C ends it");
         tap_drain(tap);
     }
     return status;

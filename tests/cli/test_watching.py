@@ -222,3 +222,22 @@ def test_run_lets_its_program_finish_after_the_report_has_failed(tmp_path):
                               stdout=full, stderr=subprocess.PIPE, text=True, timeout=300)
     assert done.returncode == 2 and done.stderr.count("evstats:") == 1
     assert "cannot write the output" in done.stderr
+
+
+STATIC, THREADED = '("GHC RTS", "YES")', "Use parallel GC only for generations"
+
+
+@pytest.mark.parametrize("texts, arguments, flushes", [
+    ([STATIC, THREADED, "eventlog-flush-interval="], [], True),
+    ([STATIC, THREADED, "eventlog-flush-interval="], ["{rts}"], False),
+    ([STATIC, "eventlog-flush-interval="], [], False),
+    ([STATIC, THREADED], [], False),
+    (["libHSrts-1.0.2_thr-ghc9.10.3.so\0"], [], True),
+    (["libHSrts-1.0.2-ghc9.10.3.so\0_thr"], [], False),
+    (["libHSrts_thr_l-ghc9.0.2.so\0"], [], False)])
+def test_run_asks_for_flushes_only_where_they_are_safe(tmp_path, texts, arguments, flushes):
+    program = tmp_path / "program"
+    program.write_text("\n".join(['#!/bin/sh', 'echo "$@"; exit', *texts]))
+    program.chmod(0o755)
+    given = run("run", "--every", "1s", program, *arguments, status=2).stdout.split()
+    assert "-l" in given and ("--eventlog-flush-interval=0.2" in given) == flushes

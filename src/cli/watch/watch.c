@@ -14,9 +14,9 @@
 #define REFRESH_COST_FACTOR 5
 
 #define NOTHING_FLUSHES \
-    "intervals will be late: nothing flushes the log. A threaded program of GHC 9.2 or later " \
-    "does " \
-    "with +RTS --eventlog-flush-interval=0.2"
+    "intervals will be late: nothing flushes the log. From GHC 9.2 on, a thread of the program " \
+    "can " \
+    "call Debug.Trace.flushEventLog every 0.2 s"
 
 typedef enum {
     SHOWS_JSON_LINES,
@@ -204,7 +204,10 @@ Report *watch_log(const Source *source, const WatchOptions *options, GError **er
     g_auto(Watch) watch = {.options = options,
                            .showing = choose_showing(source, options),
                            .began_us = g_get_monotonic_time()};
-    watch.cutter = cutter_new(&analysis, options->every_ns, take_interval, &watch);
+    AnalysisOptions by_interval = analysis;
+    if (watch.showing != SHOWS_JSON_LINES && !options->render->is_detailed)
+        by_interval.max_rows = 1; /* no thread's row is shown */
+    watch.cutter = cutter_new(&by_interval, options->every_ns, take_interval, &watch);
     if (watch.showing != SHOWS_JSON_LINES)
         watch.whole = engine_new(&analysis);
     if (watch.showing == SHOWS_SCREEN)

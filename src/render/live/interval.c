@@ -48,6 +48,9 @@ char *describe_interval(const Report *report)
                                share_text((double)report->gc_total_ns, length_ns(report)).text);
     if (!report->window_count)
         g_string_append(text, ", no samples");
+    g_autofree char *filters = describe_filters(report->filters);
+    if (filters)
+        g_string_append(text, ", filtered");
     if (!report->is_complete)
         g_string_append(text, ", cut or damaged");
     return g_string_free(text, FALSE);
