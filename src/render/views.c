@@ -41,7 +41,7 @@ char *describe_log(const Report *report)
                  share_text((double)report->gc_sync_ns, (double)log->duration_ns).text);
     if (report->has_threads)
         add_item(text, "cpu is %s", report->has_true_cpu ? "true CPU time" : "scheduled time");
-    if (report->has_cpu && report->window_count)
+    if (report->has_cpu && report->window_count && !report->is_interval)
         add_item(text, "%s in no window",
                  share_text((double)report->cpu_outside_windows_ns, (double)report->cpu_ns).text);
     if (!report->is_complete)

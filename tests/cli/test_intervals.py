@@ -184,6 +184,11 @@ def test_text_has_each_interval_and_then_the_whole_run(tmp_path):
     assert row.split()[1:] == ["2", "80%", "400", "ms", "400", "ms", "100%", "running"]
 
 
+def test_detailed_interval_does_not_tell_of_time_in_no_window():
+    text = run("-d", "--every", "10ms", DATA / "demo.eventlog").stdout
+    assert text.count("cpu is scheduled time") > 2 and text.count("in no window") == 1
+
+
 @pytest.mark.parametrize("args, message", [
     (["--every", "0", DATA / "demo.eventlog"], "a time above 0"),
     (["--every", "10", DATA / "demo.eventlog"], "with its unit"),
