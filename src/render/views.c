@@ -295,8 +295,11 @@ static gboolean has_spread(const Figure *figure)
                         amount_text((double)figure->max, figure->unit).text);
 }
 
-static void add_thread_rows(Table *table, const Report *report, const Rows *rows, Metric metric)
+/* is_minor: they stand under the row of all threads. Returns whether any has a total. */
+static gboolean add_thread_rows(Table *table, const Report *report, const Rows *rows, Metric metric,
+                                gboolean is_minor)
 {
+    gboolean has_total = FALSE;
     for (gsize i = 0; i < rows_count(rows); i++) {
         RowReport row;
         rows_get(rows, i, &row);
@@ -304,12 +307,14 @@ static void add_thread_rows(Table *table, const Report *report, const Rows *rows
             continue;
         g_autofree char *name = name_row(report, &row);
         guint first_cell = table->cells->len;
-        table_add(table, "%s", name)->branch = g_strdup("  ");
+        table_add(table, "%s", name)->branch = is_minor ? g_strdup("  ") : NULL;
         add_statistics_cells(table, &row.figures[metric]);
         table_end_row(table);
-        for (guint cell = first_cell; cell < table->cells->len; cell++)
+        for (guint cell = first_cell; cell < table->cells->len && is_minor; cell++)
             g_array_index(table->cells, Cell, cell).style = STYLE_DIM;
+        has_total |= row.figures[metric].knows >= KNOWS_TOTAL;
     }
+    return has_total;
 }
 
 Table *figures_table(const Report *report, const WindowReport *window, gboolean has_threads)
@@ -328,7 +333,7 @@ Table *figures_table(const Report *report, const WindowReport *window, gboolean 
         if (has_threads && rows_count(window->threads) > 1 &&
             (metric == (has_cpu ? METRIC_CPU : METRIC_WALL) ||
              (metric == METRIC_ALLOC && has_spread(figure))))
-            add_thread_rows(table, report, window->threads, metric);
+            add_thread_rows(table, report, window->threads, metric, TRUE);
     }
     return table;
 }
@@ -369,18 +374,7 @@ static Table *rows_table(const Report *report, const Rows *rows, Metric metric)
     g_autofree char *columns =
         g_strdup_printf("n:%s|" STATISTICS_COLUMNS, report->metrics.names[metric]);
     g_autoptr(Table) table = table_new(columns);
-    gboolean has_total = FALSE;
-    for (gsize i = 0; i < rows_count(rows); i++) {
-        RowReport row;
-        rows_get(rows, i, &row);
-        if (!is_telling(&row.figures[metric]))
-            continue;
-        g_autofree char *name = name_row(report, &row);
-        table_add(table, "%s", name);
-        add_statistics_cells(table, &row.figures[metric]);
-        has_total |= row.figures[metric].knows >= KNOWS_TOTAL;
-    }
-    return has_total ? g_steal_pointer(&table) : NULL;
+    return add_thread_rows(table, report, rows, metric, FALSE) ? g_steal_pointer(&table) : NULL;
 }
 
 GPtrArray *rows_tables(const Report *report, const Rows *rows)

@@ -28,6 +28,12 @@ static gunichar stand_in_for(gunichar character, const Substitute *substitutes)
     return character < ' ' ? CONTROL_PICTURES + character : 0;
 }
 
+static void spell_out(GString *out, const char *text, const char *end)
+{
+    for (; text < end; text++)
+        g_string_append_printf(out, REPLACEMENT "%02x", (guint8)*text);
+}
+
 void append_visible(GString *out, const char *text, const Substitute *substitutes)
 {
     while (*text) {
@@ -40,8 +46,7 @@ void append_visible(GString *out, const char *text, const Substitute *substitute
         else if (is_valid && !needs_spelling_out(character, substitutes))
             g_string_append_len(out, text, next - text);
         else
-            for (; text < next; text++)
-                g_string_append_printf(out, REPLACEMENT "%02x", (guint8)*text);
+            spell_out(out, text, next);
         text = next;
     }
 }
@@ -55,7 +60,11 @@ char *visible_text(const char *text)
 
 char *visible_name(const char *name)
 {
-    return *name ? visible_text(name) : g_strdup(NUL_PICTURE);
+    GString *visible = g_string_new(*name ? "" : NUL_PICTURE);
+    append_visible(visible, name, NULL);
+    if (!text_columns(visible->str))
+        spell_out(g_string_truncate(visible, 0), name, name + strlen(name));
+    return g_string_free(visible, FALSE);
 }
 
 char *visible_thread(const ThreadName *thread)

@@ -15,7 +15,7 @@ typedef struct {
  * itself let a control character through. */
 void append_visible(GString *out, const char *text, const Substitute *substitutes);
 
-/* A window's name as visible text, which an empty name is too. */
+/* A window's name as visible text, which one that is empty or has no width is too. */
 char *visible_name(const char *name);
 
 /* "7 worker-3", as visible text; NULL if nothing is known. */

@@ -130,3 +130,8 @@ def test_range_from_nothing_is_dropped():
     assert windows(log)["req"]["metrics"]["alloc"]["low"] == 0
     assert " 0 B to" not in run(log).stdout
     assert "10.4 MB to 35.0 MB" in run(DATA / "page/short.eventlog").stdout
+
+
+def test_name_without_width_can_be_seen(tmp_path):
+    lines = tree(run(nested("a \u200b").save(tmp_path / "log")).stdout)
+    assert lines[1][:2] == ("a", "\ufffde2\ufffd80\ufffd8b")

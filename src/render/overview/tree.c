@@ -56,7 +56,7 @@ static gsize find_parent(const Builder *builder, const WindowParent *parent, dou
         return NOWHERE;
     gboolean is_too_small = parent->has_cpu
                                 ? parent->cpu_ns / 2 > node->inner_cpu_ns
-                                : wall_avg_ns * (double)parent->count / 2 > node->wall_ns;
+                                : wall_avg_ns * (double)parent->count / 2 >= node->wall_ns;
     return node->has_leaks && is_too_small ? NOWHERE : (gsize)(node - builder->nodes);
 }
 
