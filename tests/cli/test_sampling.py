@@ -85,6 +85,7 @@ def test_dwarf_gives_lines(tmp_path):
 def test_code_without_symbols_gets_no_name_and_a_hint(tmp_path):
     found = report(play(with_symbols(), tmp_path, "sort", 800).log)
     assert [warning["code"] for warning in found["warnings"]] == ["no_symbols"]
+    assert "Data.OldList; to name it" in found["warnings"][0]["message"]
     rows = found["windows"][0]["functions"]["rows"]
     in_base = [row for row in rows if (row["module"] or "").endswith("Data.OldList")]
     assert in_base[0]["name"] is None

@@ -213,22 +213,31 @@ void functions_describe_stacks(const Functions *functions, const Stacks *stacks,
     report->frame_count = list->len;
 }
 
+/* An example tells whether that code is the user's own, or a library's. */
 static void warn_of_missing_symbols(Report *report)
 {
     double samples = 0, without_symbols = 0;
+    FunctionRow example = {0};
     for (gsize i = 0; i < report->window_count; i++) {
         WindowReport window;
         report_get_window(report, i, &window);
-        if (window.functions && window.functions->samples >= MIN_PROFILE_SAMPLES) {
-            samples += (double)window.functions->samples;
-            without_symbols += (double)window.functions->samples_without_symbols;
-        }
+        const Profile *profile = window.functions;
+        if (!profile || profile->samples < MIN_PROFILE_SAMPLES)
+            continue;
+        samples += (double)profile->samples;
+        without_symbols += (double)profile->samples_without_symbols;
+        for (const FunctionRow *row = profile->rows; row < profile->rows + profile->row_count;
+             row++)
+            if (!row->name && row->samples > example.samples &&
+                row->samples <= profile->samples_without_symbols)
+                example = *row;
     }
     if (without_symbols > NOTABLE_SHARE * samples)
         report_warn(report, "no_symbols",
-                    "%.0f%% of the profile is in code without symbols; to name it, build its "
-                    "package with -fexpose-internal-symbols or -g1",
-                    100 * without_symbols / samples);
+                    "%.0f%% of the profile is in code without symbols%s%s; to name it, build its "
+                    "package with -fexpose-internal-symbols (GHC 9.2 on) or -g1",
+                    100 * without_symbols / samples, example.module ? ", as in " : "",
+                    example.module ? example.module : "");
 }
 
 void functions_warn(const Functions *functions, gboolean is_wanted, Report *report)
