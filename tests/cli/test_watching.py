@@ -11,6 +11,7 @@ import shutil
 import signal
 import struct
 import subprocess
+import sys
 import termios
 import time
 
@@ -241,3 +242,30 @@ def test_run_asks_for_flushes_only_where_they_are_safe(tmp_path, texts, argument
     program.chmod(0o755)
     given = run("run", "--every", "1s", program, *arguments, status=2).stdout.split()
     assert "-l" in given and ("--eventlog-flush-interval=0.2" in given) == flushes
+
+
+# The state of a runtime that hangs at exit: it joins its timer thread, which waits for a lock.
+JOINING_PROGRAM = f'''#!{sys.executable}
+# {STATIC} {THREADED} eventlog-flush-interval=
+import ctypes, select, shutil, sys, threading
+with open(next(word[3:] for word in sys.argv if word.startswith("-ol")), "wb") as log:
+    shutil.copyfileobj(open("{DATA}/demo.eventlog", "rb"), log)
+libc, thread, lock = ctypes.CDLL(None), ctypes.c_void_p(), ctypes.create_string_buffer(64)
+libc.sem_init(lock, 0, 0)
+if "alive" in sys.argv:
+    io_manager = select.epoll()
+    threading.Timer(1, libc.sem_post, [lock]).start()
+libc.pthread_create(ctypes.byref(thread), None, libc.sem_wait, lock)
+libc.pthread_setname_np(thread, b"ghc_ticker")
+libc.pthread_join(thread, None)
+'''
+
+
+@pytest.mark.parametrize("state", ["exiting", "alive"])
+def test_run_ends_a_program_only_if_it_hangs_in_its_last_flush(tmp_path, state):
+    program = tmp_path / "program"
+    program.write_text(JOINING_PROGRAM)
+    program.chmod(0o755)
+    result = run("run", "--every", "1s", "--json", program, state)
+    assert total_count(result.stdout) == 600
+    assert ("hung in its last flush" in result.stderr) == (state == "exiting")
