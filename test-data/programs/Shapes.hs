@@ -1,7 +1,9 @@
 -- Usage: shapes SHAPE COUNT. Logs of unusual shapes, for timing.
+import Control.Concurrent
 import Control.Exception (evaluate)
 import Control.Monad
 import Debug.Trace (traceEventIO)
+import GHC.Conc (labelThread)
 import System.Environment (getArgs)
 
 window :: String -> IO a -> IO ()
@@ -19,4 +21,9 @@ main = do
     "ids" -> forM_ [1 .. count] $ \i -> do
       traceEventIO ("START " ++ show i ++ " request")
       when (i > 100) (traceEventIO ("STOP " ++ show (i - 100) ++ " request"))
+    "labels" -> forM_ [1 .. count] $ \i -> do
+      done <- newEmptyMVar
+      thread <- forkIO (window "request" (putMVar done ()))
+      labelThread thread ("client-" ++ show i)
+      takeMVar done
     _ -> forM_ [1 .. count] $ \i -> window "churn" (evaluate (length (show [i .. i + 60])))

@@ -15,12 +15,14 @@ EVSTATS = harness.EVSTATS
 class Cost(NamedTuple):
     seconds: float
     peak_mb: float
+    refusal: str = ""
 
 
 def program(source: Path, *flags: str) -> Path:
     FOLDER.mkdir(parents=True, exist_ok=True)
     built = FOLDER / source.stem
-    return built if built.exists() else Path(harness.compile_haskell(source, FOLDER, *flags))
+    is_fresh = built.exists() and built.stat().st_mtime >= source.stat().st_mtime
+    return built if is_fresh else Path(harness.compile_haskell(source, FOLDER, *flags))
 
 
 def log(name: str, source: str, arguments: str, rts: str = "") -> Path:
@@ -38,12 +40,23 @@ def large_logs() -> dict[str, Path]:
             "swarm": log("swarm", "Swarm.hs", "1000000", "-N2")}
 
 
-def run_once(command: str) -> Cost:
+def other_large_logs() -> dict[str, Path]:
+    """The same programs with other arguments, so that no tuning to the first set goes unseen."""
+    return {"workers, other arguments": log("workers-other", "Workers.hs", "23 41000 37", "-N3"),
+            "tight, 977 names": log("tight-other", "Tight.hs", "4700000 977"),
+            "swarm, other arguments": log("swarm-other", "Swarm.hs", "870000", "-N3")}
+
+
+def run_once(command: str, may_refuse: bool = False) -> Cost:
     """The peak is that of the command's largest process."""
     started = time.perf_counter()
-    done = subprocess.run(["time", "-f", "%M", "sh", "-c", command], stdout=subprocess.DEVNULL,
-                          stderr=subprocess.PIPE, check=True)
-    return Cost(time.perf_counter() - started, int(done.stderr.split()[-1]) * 1024 / 1e6)
+    done = subprocess.run(["time", "-qf", "%M", "sh", "-c", command], stdout=subprocess.DEVNULL,
+                          stderr=subprocess.PIPE, text=True)
+    seconds = time.perf_counter() - started
+    *messages, peak_kib = done.stderr.splitlines()
+    if not (may_refuse and done.returncode == 2):
+        done.check_returncode()
+    return Cost(seconds, int(peak_kib) * 1024 / 1e6, messages[-1] if done.returncode else "")
 
 
 def race(commands: dict[str, str], rounds: int = 7) -> dict[str, Cost]:

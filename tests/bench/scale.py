@@ -4,10 +4,13 @@ import struct
 import subprocess
 import time
 from pathlib import Path
+from typing import Callable
 
 import harness
+import shapes
 import synth
-from measure import EVSTATS, FOLDER, PROGRAMS, cells, large_logs, log, print_table, program, race
+from measure import (EVSTATS, FOLDER, PROGRAMS, cells, large_logs, log, print_table, program, race,
+                     run_once)
 
 
 def server_log() -> Path:
@@ -63,7 +66,7 @@ def patched_log(name: str, tid_step: int) -> Path:
     return path
 
 
-def shapes() -> None:
+def other_shapes() -> None:
     logs = {
         "workers": large_logs()["workers"],
         "warp under wrk": server_log(),
@@ -96,6 +99,53 @@ def lengths() -> None:
     print_table(["From a", "tight", "Memory", "10 times as long", "Memory", "Time grows"], *rows)
 
 
+def made_log(make: Callable[..., synth.Log], *arguments: int) -> Path:
+    path = FOLDER / ("-".join(map(str, [make.__name__, *arguments])) + ".eventlog")
+    if not path.exists():
+        make(*arguments).save(FOLDER / "partial").rename(path)
+    return path
+
+
+def extremes(factor: int) -> dict[str, str]:
+    """Commands on logs that are `factor` times the size in their names."""
+    def names(count: int) -> Path:
+        return log(f"names-{count}", "Tight.hs", f"{count} {count}")
+
+    few, many = names(200_000 * factor), names(400_000 * factor)
+    labels = log(f"labels-{factor}", "Shapes.hs", f"labels {200_000 * factor}")
+    return {
+        "`--json`, 200,000 names of one sample": f"{EVSTATS} --json {few}",
+        "`compare`, 400,000 names": f"{EVSTATS} compare {many} {many}",
+        "`--concurrent`, 4,000 open windows":
+            f"{EVSTATS} --concurrent {made_log(shapes.connections, 4000 * factor)}",
+        "`-f folded`, 120,000 windows, 300 overlapping":
+            f"{EVSTATS} -f folded {made_log(shapes.overlapping, 120_000 * factor, 300, 1000)}",
+        "`-f folded`, 100,000 windows in flight":
+            f"{EVSTATS} -f folded {made_log(shapes.in_flight, 100_000 * factor)}",
+        "`-f folded`, 400,000 windows, 10,000 deep":
+            f"{EVSTATS} -f folded {log(f'deep-{factor}', 'Shapes.hs', f'deep {400_000 * factor}')}",
+        "`--by label`, 200,000 distinct labels": f"{EVSTATS} --by label {labels}",
+        "`--by label -n 0`, the same": f"{EVSTATS} --by label -n 0 {labels}",
+        "`--json`, 200,000 names, within 200 MB":
+            f"ulimit -d 200000; {EVSTATS} --json {few}",
+    }
+
+
+def growth() -> None:
+    """One run each, as these take seconds. A refusal is marked, and printed below the table."""
+    rows, refusals = [], []
+    for (name, small), large in zip(extremes(1).items(), extremes(10).values()):
+        rows.append([name])
+        for command in small, large:
+            cost = run_once(command, may_refuse=True)
+            duration, memory = cells(cost)
+            rows[-1] += [f"refused in {duration}" if cost.refusal else duration, memory]
+            refusals += [cost.refusal] if cost.refusal else []
+    print_table(["Case", "Time", "Memory", "10 times the size", "Memory"], *rows)
+    print("", *refusals, sep="\n")
+
+
 if __name__ == "__main__":
-    shapes()
+    other_shapes()
     lengths()
+    growth()

@@ -3,14 +3,15 @@ import subprocess
 from pathlib import Path
 
 from harness import DATA
-from measure import EVSTATS, FOLDER, cells, large_logs, log, print_table, program, race
+from measure import (EVSTATS, FOLDER, cells, large_logs, log, other_large_logs, print_table,
+                     program, race)
 
 
-def against_decoding(logs: dict[str, Path]) -> None:
+def against_decoding(logs: dict[str, Path], rounds: int) -> None:
     decode = program(Path(__file__).with_name("Decode.hs"), "-O2")
     rows = []
     for name, path in logs.items():
-        costs = race({"theirs": f"{decode} {path}", "ours": f"{EVSTATS} --json {path}"})
+        costs = race({"theirs": f"{decode} {path}", "ours": f"{EVSTATS} --json {path}"}, rounds)
         rows.append(
             [
                 f"{name}, {path.stat().st_size / 1e6:.0f} MB",
@@ -38,7 +39,10 @@ def interfaces(workers: Path) -> None:
         "`-f samples`": (f"{EVSTATS} -f samples {workers}", 4),
         "`--concurrent`": (f"{EVSTATS} --json --concurrent {workers}", 6),
         "`-f trace`": (f"{EVSTATS} -f trace {workers}", 8),
-        "text, 200,000 names": (f"{EVSTATS} {names}", 6),
+        "`--rename`": (f"{EVSTATS} --json --rename '^(parse|render)$=>step' {workers}", 1.5),
+        "`--every 100ms`": (f"{EVSTATS} --json --every 100ms {workers}", 2),
+        "text, 200,000 names": (f"{EVSTATS} {names}", 3),
+        "`--json`, 200,000 names": (f"{EVSTATS} --json {names}", 10),
     }
     costs = race({**{name: command for name, (command, _) in cases.items()},
                   "unpack": f"zstd -qdf {packed} -o {FOLDER}/unpacked && rm {FOLDER}/unpacked",
@@ -55,7 +59,8 @@ def interfaces(workers: Path) -> None:
 
 def main() -> None:
     logs = large_logs()
-    against_decoding(logs)
+    against_decoding(logs, rounds=7)
+    against_decoding(other_large_logs(), rounds=3)
     interfaces(logs["workers"])
 
 

@@ -37,13 +37,3 @@ def one_thread_saying(markers):
     for place, marker in enumerate(markers, 1):
         log.say(10 * place, marker)
     return log.stop(10 * len(markers) + 10, 1, FINISHED)
-
-
-def labelled_threads(count, label="client-{}"):
-    """Threads that run one window and finish, each with a label of its own."""
-    log = Log()
-    for tid in range(1, count + 1):
-        now = 10 * tid
-        log.spawn(now, tid).label(now, tid, label.format(tid)).window(now, now + 5, "request")
-        log.stop(now + 8, tid, FINISHED)
-    return log
