@@ -8,7 +8,7 @@
 void names_init(Names *names)
 {
     names->slot_bits = FIRST_SLOT_BITS;
-    names->slots = pool_keep(&names->pool, sizeof(NameKey) << FIRST_SLOT_BITS);
+    names->slots = pool_grow(&names->pool, NULL, 0, sizeof(NameKey) << FIRST_SLOT_BITS);
 }
 
 static inline void describe(NameQuery *query, const guint8 *bytes, gsize length)
@@ -33,7 +33,9 @@ static inline gsize home_of(const Names *names, guint64 hash)
 void names_prepare(const Names *names, NameQuery *query, const guint8 *bytes, gsize length)
 {
     describe(query, bytes, length);
-    __builtin_prefetch(&names->slots[home_of(names, query->hash)]);
+    const char *home = (const char *)&names->slots[home_of(names, query->hash)];
+    __builtin_prefetch(home);
+    __builtin_prefetch(home + 2 * sizeof(NameKey) - 1); /* the name is often in the next slot */
 }
 
 Name *names_get(const Names *names, guint32 number)
@@ -83,7 +85,8 @@ G_GNUC_NO_INLINE static guint32 add_name(Names *names, const NameQuery *query)
     names->by_number[number] = name;
 
     if (is_crowded(names)) {
-        names->slots = pool_keep(&names->pool, sizeof(NameKey) << ++names->slot_bits);
+        pool_give(&names->pool, names->slots, sizeof(NameKey) << names->slot_bits);
+        names->slots = pool_grow(&names->pool, NULL, 0, sizeof(NameKey) << ++names->slot_bits);
         for (guint32 earlier = 0; earlier < number; earlier++)
             place_name(names, earlier);
     }

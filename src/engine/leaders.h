@@ -19,13 +19,26 @@ typedef enum {
     SCORE_COUNT,
 } Score;
 
+typedef struct {
+    TableCost cost;
+    guint64 name_head; /* its first bytes, which settle most ties without a look at it */
+    const WindowParts *window;
+} RankedWindow;
+
+RankedWindow rank_window(const WindowParts *window);
+
+/* The order of a report's windows: by CPU time, then wall time, then name. */
+int compare_ranked_windows(gconstpointer a, gconstpointer b);
+
+typedef struct {
+    double value; /* 0 for an empty place */
+    RankedWindow ranked;
+} Leader;
+
 /* All zeros is none. */
 typedef struct {
-    struct {
-        double value; /* 0 for an empty place */
-        gsize number;
-    } best[SCORE_COUNT][LEADERS_PER_SCORE];
+    Leader best[SCORE_COUNT][LEADERS_PER_SCORE];
 } Leaders;
 
-/* Of equals, the first to be offered leads. */
-void leaders_offer(Leaders *leaders, gsize number, const WindowParts *window, TableCost cost);
+/* Of equals, the costlier leads. */
+void leaders_offer(Leaders *leaders, const RankedWindow *ranked);

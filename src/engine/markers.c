@@ -10,7 +10,7 @@ static OwnParts *add_own(Engine *engine, ThreadParts *writer, WindowParts *windo
     OwnParts *own = POOL_NEW0(&engine->pool, OwnParts);
     own->window = window;
     own->tag = &writer->thread.tag;
-    thread_windows_add(&writer->windows, &engine->pool, &own->entry, window->window.id);
+    thread_windows_add(&writer->windows, &window->recent, &own->entry, window->window.id);
     pairing_init_own(&own->starts, &writer->starts, &window->starts, window->window.id);
     waits_note_program_thread(&writer->waits);
     return own;
@@ -19,7 +19,8 @@ static OwnParts *add_own(Engine *engine, ThreadParts *writer, WindowParts *windo
 static inline OwnParts *own_of(Engine *engine, ThreadParts *writer, guint32 window_id)
 {
     WindowParts *window = window_at(engine, window_id);
-    ThreadWindow *entry = thread_windows_find(&writer->windows, &window->recent, window_id);
+    ThreadWindow *entry =
+        thread_windows_find(&writer->windows, &engine->pool, &window->recent, window_id);
     return entry ? (OwnParts *)entry : add_own(engine, writer, window);
 }
 

@@ -6,6 +6,7 @@ core_sources += files(
   'intervals.c',
   'leaders.c',
   'markers.c',
+  'prefetch.c',
   'profiling.c',
   'replay.c',
   'samples.c',

@@ -55,6 +55,7 @@ typedef struct ThreadExtras {
     ThreadStacks stacks;
 } ThreadExtras;
 
+/* What a plain sample needs comes first, up to the middle of `totals`: see prefetch.c. */
 typedef struct {
     Window window;
     RecentThreadWindow recent;

@@ -3,6 +3,7 @@
 #include "evstats/error.h"
 #include "figures.h"
 #include "markers.h"
+#include "prefetch.h"
 #include "profiling.h"
 #include "scheduling.h"
 
@@ -183,6 +184,8 @@ G_GNUC_NO_INLINE __attribute__((flatten)) void replay_events(Engine *engine, Eve
 {
     Event *end = events + count;
     Ties ties = {end, 2 * count};
+    /* Volatile, so that it takes no register from ordinary logs. */
+    const Event *volatile next_prefetch = engine->windows.count > MANY_WINDOWS ? events : end;
     for (Event *event = events; event < end;) {
         __builtin_prefetch(event + PREFETCHED_EVENTS);
         guint kind = event->kind;
@@ -192,6 +195,8 @@ G_GNUC_NO_INLINE __attribute__((flatten)) void replay_events(Engine *engine, Eve
         } else if (kind == EVENT_STOP) {
             scheduling_stop(engine, event);
         } else if (kind == EVENT_START) {
+            if (G_UNLIKELY(event >= next_prefetch))
+                next_prefetch = prefetch_for_starts(engine, event, end);
             event += markers_start(engine, event, event + 1 < end ? event + 1 : NULL);
         } else if (kind == EVENT_END) {
             markers_end(engine, event);

@@ -2,80 +2,71 @@
 #include "describe.h"
 #include "hints.h"
 #include "leaders.h"
+#include "prefetch.h"
 #include "report/builder.h"
 #include "unmarked.h"
 #include "warnings.h"
 
-typedef struct {
-    TableCost cost;
-    guint64 name_head; /* its first bytes, which settle most ties without a look at it */
-    const WindowParts *window;
-} RankedWindow;
-
-static int by_falling_cost(gconstpointer a, gconstpointer b)
+static void keep_costliest(GArray *ranking, gsize count)
 {
-    const RankedWindow *first = a;
-    const RankedWindow *second = b;
-    if (first->cost.cpu_ns != second->cost.cpu_ns)
-        return first->cost.cpu_ns < second->cost.cpu_ns ? 1 : -1;
-    if (first->cost.wall_ns != second->cost.wall_ns)
-        return first->cost.wall_ns < second->cost.wall_ns ? 1 : -1;
-    if (first->name_head != second->name_head)
-        return first->name_head < second->name_head ? -1 : 1;
-    return strcmp(first->window->window.name, second->window->window.name);
+    g_array_sort(ranking, compare_ranked_windows);
+    g_array_set_size(ranking, (guint)MIN(ranking->len, count));
 }
 
-static guint64 head_of(const char *name)
+/* Of the costliest windows, as many make way as the leaders need: up to half of the places. */
+static void admit_leaders(GArray *ranking, const Leaders *leaders)
 {
-    guint64 head = 0;
-    memcpy(&head, name, strnlen(name, sizeof head));
-    return GUINT64_FROM_BE(head);
-}
-
-/* Keeps the leaders, in up to half of the places, and fills the rest with the costliest. */
-static void cut_ranking(GArray *ranking, gsize count)
-{
-    RankedWindow *ranked = (RankedWindow *)ranking->data;
-    Leaders leaders = {0};
-    for (gsize i = 0; i < ranking->len && count > 1; i++)
-        leaders_offer(&leaders, i, ranked[i].window, ranked[i].cost);
-
-    g_autofree guint8 *leads = g_new0(guint8, ranking->len);
-    gsize free_places = count;
-    for (guint i = 0; i < LEADERS_PER_SCORE * SCORE_COUNT && free_places > (count + 1) / 2; i++) {
-        gsize number = leaders.best[i % SCORE_COUNT][i / SCORE_COUNT].number;
-        free_places -= !leads[number];
-        leads[number] = TRUE;
+    guint count = ranking->len;
+    g_autoptr(GArray) costliest = g_array_copy(ranking);
+    g_autoptr(GHashTable) admitted = g_hash_table_new(NULL, NULL);
+    g_array_set_size(ranking, 0);
+    for (guint i = 0; i < LEADERS_PER_SCORE * SCORE_COUNT && ranking->len < count / 2; i++) {
+        const Leader *leader = &leaders->best[i % SCORE_COUNT][i / SCORE_COUNT];
+        const RankedWindow *ranked =
+            leader->value > 0 ? &leader->ranked : &g_array_index(costliest, RankedWindow, 0);
+        if (g_hash_table_add(admitted, (gpointer)ranked->window))
+            g_array_append_vals(ranking, ranked, 1);
     }
-    guint kept_count = 0;
-    for (gsize i = 0; i < ranking->len; i++) {
-        if (leads[i] || free_places)
-            ranked[kept_count++] = ranked[i];
-        free_places -= !leads[i] && free_places;
-    }
-    g_array_set_size(ranking, kept_count);
+    for (const RankedWindow *ranked = (RankedWindow *)costliest->data; ranking->len < count;
+         ranked++)
+        if (!g_hash_table_contains(admitted, ranked->window))
+            g_array_append_vals(ranking, ranked, 1);
+    g_array_sort(ranking, compare_ranked_windows);
 }
 
+/* Where only some are shown, only those that could be among them are kept and sorted. */
 static void add_windows(const Engine *engine, Report *report)
 {
-    g_autoptr(GArray) ranking =
-        g_array_sized_new(FALSE, FALSE, sizeof(RankedWindow), reported_count(engine));
+    gsize max_count = engine->options.needs.max_windows ? engine->options.needs.max_windows
+                                                        : reported_count(engine);
+    g_autoptr(GArray) ranking = g_array_new(FALSE, FALSE, sizeof(RankedWindow));
+    RankedWindow to_beat = {0};
+    Leaders leaders = {0};
+    gsize count = 0;
     for (guint32 index = 0; index < reported_count(engine); index++) {
         const WindowParts *window = reported_window(engine, index);
-        RankedWindow ranked = {row_table_cost(&window->totals.rows), head_of(window->window.name),
-                               window};
-        if (window->window.is_selected && (ranked.cost.count || !engine->selection.filters))
+        RankedWindow ranked = rank_window(window);
+        if (!window->window.is_selected || (!ranked.cost.count && engine->selection.filters))
+            continue;
+        count++;
+        if (max_count > 1 && reported_count(engine) > max_count)
+            leaders_offer(&leaders, &ranked);
+        if (!to_beat.window || compare_ranked_windows(&ranked, &to_beat) < 0)
             g_array_append_val(ranking, ranked);
+        if (ranking->len / 2 > max_count) {
+            keep_costliest(ranking, max_count);
+            to_beat = g_array_index(ranking, RankedWindow, max_count - 1);
+        }
     }
-    g_array_sort(ranking, by_falling_cost);
-
-    gsize max_count = engine->options.needs.max_windows;
-    if (max_count && ranking->len > max_count) {
-        report->omitted_window_count = ranking->len - max_count;
-        cut_ranking(ranking, max_count);
+    keep_costliest(ranking, max_count);
+    report->omitted_window_count = count - ranking->len;
+    if (report->omitted_window_count)
+        admit_leaders(ranking, &leaders);
+    for (gsize i = 0; i < ranking->len; i++) {
+        const RankedWindow *next = &g_array_index(ranking, RankedWindow, i);
+        prefetch_for_describing(next, ranking->len - i);
+        describe_window_into(engine, next->window, report);
     }
-    for (gsize i = 0; i < ranking->len; i++)
-        describe_window_into(engine, g_array_index(ranking, RankedWindow, i).window, report);
 }
 
 typedef struct {

@@ -2,28 +2,20 @@
 
 #include "report/builder.h"
 
-/* Apart from Slow, as a log with very many names mostly needs none. */
-typedef struct {
+typedef struct SlowDetails {
     WaitClocks waits;
     guint64 values[METRIC_COUNT];
 } SlowDetails;
 
-struct Slow {
-    guint64 length_ns;
-    guint64 cpu_ns;
-    guint64 start_ns;
-    Label *label;
-    SlowDetails *details;
-    guint32 tid;
-    guint16 known;
-    guint8 has_tid;
-};
-
-static SlowDetails *details_new(Pool *pool, const ClosedSample *sample)
+/* NULL for a sample that has no more to it than its length. */
+static SlowDetails *details_new(Pool *pool, const ClosedSample *sample, guint64 length_ns)
 {
+    if (!sample->waited.runnable_ns && !sample->waited.all && !(sample->known >> METRIC_ALLOC) &&
+        (!sample_has(sample, METRIC_CPU) || sample->values[METRIC_CPU] == length_ns))
+        return NULL;
     SlowDetails *details = POOL_NEW0(pool, SlowDetails);
     wait_clocks_add_waited(&details->waits, sample->waited);
-    for (Metric metric = METRIC_ALLOC; metric < METRIC_COUNT; metric++)
+    for (Metric metric = METRIC_CPU; metric < METRIC_COUNT; metric++)
         if (sample_has(sample, metric))
             details->values[metric] = sample->values[metric];
     return details;
@@ -42,17 +34,13 @@ G_GNUC_NO_INLINE void slowest_insert(WindowSlowest *slowest, Pool *pool, const C
     for (; place > 0 && samples[place - 1].length_ns < length_ns; place--)
         samples[place] = samples[place - 1];
 
-    samples[place] = (Slow){
-        .length_ns = length_ns,
-        .cpu_ns = sample_has(sample, METRIC_CPU) ? sample->values[METRIC_CPU] : 0,
-        .start_ns = sample->start_ns,
-        .label = label_ref(sample->thread->label),
-        .details = sample->waited.runnable_ns || sample->waited.all || sample->known >> METRIC_ALLOC
-                       ? details_new(pool, sample)
-                       : NULL,
-        .tid = sample->thread->tid,
-        .known = (guint16)(sample->known & ((1U << METRIC_COUNT) - 1)),
-        .has_tid = (guint8)sample->thread->has_tid};
+    samples[place] = (Slow){.length_ns = length_ns,
+                            .start_ns = sample->start_ns,
+                            .label = label_ref(sample->thread->label),
+                            .details = details_new(pool, sample, length_ns),
+                            .tid = sample->thread->tid,
+                            .known = (guint16)(sample->known & ((1U << METRIC_COUNT) - 1)),
+                            .has_tid = (guint8)sample->thread->has_tid};
     if (slowest->count == SLOWEST_COUNT)
         slowest->floor_ns = samples[SLOWEST_COUNT - 1].length_ns + 1;
 }
@@ -82,7 +70,8 @@ void slowest_describe(const WindowSlowest *slowest, guint shown_metrics, Report 
             .known = slow->known & shown_metrics};
         memcpy(measurement->values, details->values, sizeof measurement->values);
         measurement->values[METRIC_WALL] = slow->length_ns;
-        measurement->values[METRIC_CPU] = slow->cpu_ns;
+        if (!slow->details)
+            measurement->values[METRIC_CPU] = slow->length_ns;
         if (window->breakdown.is_known)
             wait_clocks_describe(&details->waits, slow->length_ns, &window->slowest[i].breakdown);
     }

@@ -3,7 +3,15 @@
 
 #include "windows/sample.h"
 
-typedef struct Slow Slow;
+typedef struct {
+    guint64 length_ns;
+    guint64 start_ns;
+    Label *label;
+    struct SlowDetails *details; /* apart, as a log with very many names mostly needs none */
+    guint32 tid;
+    guint16 known;
+    guint8 has_tid;
+} Slow;
 
 /* All zeros is a window without samples. */
 typedef struct {

@@ -6,10 +6,10 @@
 
 /* All zeros is a window without samples. */
 typedef struct {
+    RowTable rows;
     Distribution never_waited; /* samples whose wall and CPU time are one; not in `times` */
     Distribution times[METRIC_ALLOC];
     Distribution *more; /* of METRIC_ALLOC and up, or NULL */
-    RowTable rows;
     WaitClocks waits;
 } WindowTotals;
 

@@ -132,7 +132,9 @@ static void emit_rows(JsonWriter *out, const Report *report, const char *key, co
     end_array(out);
 }
 
-static void emit_window(JsonWriter *out, const Report *report, const WindowReport *window)
+/* Flattened, so that each key is copied as a constant. */
+__attribute__((flatten)) static void emit_window(JsonWriter *out, const Report *report,
+                                                 const WindowReport *window)
 {
     begin_object(out, NULL);
     emit_text(out, "name", window->name);

@@ -26,8 +26,6 @@ void json_writer_clear(JsonWriter *out)
 {
     json_writer_flush(out);
     g_free(out->buffer);
-    for (guint i = 0; i < JSON_KNOWN_WORDS; i++)
-        free(out->words[i].quoted);
 }
 
 static inline char *make_room(JsonWriter *out)
@@ -50,16 +48,6 @@ G_ALWAYS_INLINE static inline char *begin_field(JsonWriter *out, const char *key
     return stpcpy(stpcpy(next, key), "\": ");
 }
 
-static inline void put_quoted(JsonWriter *out, const char *quoted, gsize length)
-{
-    if (G_LIKELY(length <= FIELD_BYTES / 2)) {
-        out->next = (char *)memcpy(out->next, quoted, length) + length;
-        return;
-    }
-    json_writer_flush(out);
-    fwrite(quoted, 1, length, out->file);
-}
-
 void emit_line_break(JsonWriter *out, guint indent)
 {
     char *next = stpcpy(make_room(out), out->needs_comma ? ",\n" : "\n");
@@ -67,7 +55,7 @@ void emit_line_break(JsonWriter *out, guint indent)
     out->needs_comma = FALSE;
 }
 
-void emit_text(JsonWriter *out, const char *key, const char *text)
+G_GNUC_NO_INLINE void emit_text(JsonWriter *out, const char *key, const char *text)
 {
     if (!text) {
         emit_null(out, key);
@@ -75,20 +63,34 @@ void emit_text(JsonWriter *out, const char *key, const char *text)
     }
     char *quoted = quote_json(text);
     out->next = begin_field(out, key);
-    put_quoted(out, quoted, strlen(quoted));
+    if (strlen(quoted) <= FIELD_BYTES / 2) {
+        out->next = stpcpy(out->next, quoted);
+    } else {
+        json_writer_flush(out);
+        fputs(quoted, out->file);
+    }
     free(quoted);
+}
+
+/* Fails if it is too long. */
+G_GNUC_NO_INLINE static gboolean learn_word(JsonWord *known, const char *word)
+{
+    char *quoted = quote_json(word);
+    gsize length = g_strlcpy(known->quoted, quoted, sizeof known->quoted);
+    free(quoted);
+    known->text = length < sizeof known->quoted ? word : NULL;
+    known->length = length;
+    return known->text != NULL;
 }
 
 void emit_word(JsonWriter *out, const char *key, const char *word)
 {
-    struct JsonWord *known = &out->words[(guintptr)word % JSON_KNOWN_WORDS];
-    if (G_UNLIKELY(known->text != word)) {
-        free(known->quoted);
-        char *quoted = quote_json(word);
-        *known = (struct JsonWord){word, quoted, strlen(quoted)};
-    }
-    out->next = begin_field(out, key);
-    put_quoted(out, known->quoted, known->length);
+    JsonWord *known = &out->words[(guintptr)word % JSON_KNOWN_WORDS];
+    if (G_UNLIKELY(known->text != word) && !learn_word(known, word))
+        emit_text(out, key, word);
+    else
+        out->next = (char *)memcpy(begin_field(out, key), known->quoted, sizeof known->quoted) +
+                    known->length;
 }
 
 void emit_word_as_key(JsonWriter *out, const char *word)
@@ -100,7 +102,7 @@ void emit_word_as_key(JsonWriter *out, const char *word)
 
 /* What "%.15g" gives for 0 and for 1 to 10^14, in a tenth of the time, and with ".0" if it is
  * whole. The value is a binary fraction, so that integers can scale and round it exactly. */
-static char *put_real(char *next, double value)
+G_GNUC_NO_INLINE static char *put_real(char *next, double value)
 {
     guint64 whole = (guint64)value, scale = G_GUINT64_CONSTANT(1000000000000000);
     for (guint64 power = 1; power <= whole; power *= 10)

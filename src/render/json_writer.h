@@ -11,18 +11,20 @@
 
 #include <stdio.h>
 
-#define JSON_KNOWN_WORDS 251 /* a prime */
+#define JSON_KNOWN_WORDS 512
+
+typedef struct {
+    const char *text;
+    gsize length;
+    char quoted[32];
+} JsonWord;
 
 typedef struct {
     FILE *file;
     char *next;
     char *buffer;
     gboolean needs_comma;
-    struct JsonWord {
-        const char *text;
-        char *quoted;
-        gsize length;
-    } words[JSON_KNOWN_WORDS]; /* by a hash of their address */
+    JsonWord words[JSON_KNOWN_WORDS]; /* by their address */
 } JsonWriter;
 
 void json_writer_init(JsonWriter *out, FILE *file);

@@ -38,7 +38,7 @@ NumberText amount_text(double value, Unit unit)
 
 NumberText count_text(guint64 count)
 {
-    char digits[MAX_DECIMAL_BYTES];
+    char digits[MAX_DECIMAL_BYTES] = {0};
     NumberText number = {{0}};
     char *out = number.text;
     const char *end = put_decimal(digits, count);
@@ -80,19 +80,25 @@ NumberText range_text(const Figure *figure)
                        rounded_amount((double)figure->high, figure->unit, ceil).text);
 }
 
+static inline guint count_digits(guint64 value)
+{
+    guint count = 1;
+    for (; value >= 10000; value /= 10000)
+        count += 4;
+    return count + (value >= 10) + (value >= 100) + (value >= 1000);
+}
+
 char *put_decimal(char *out, guint64 value)
 {
     static const char pairs[] = "00010203040506070809101112131415161718192021222324"
                                 "25262728293031323334353637383940414243444546474849"
                                 "50515253545556575859606162636465666768697071727374"
                                 "75767778798081828384858687888990919293949596979899";
-    char digits[2 * MAX_DECIMAL_BYTES] = {0};
-    char *end = digits + MAX_DECIMAL_BYTES;
+    char *end = out + count_digits(value);
     char *first = end;
-    do
+    for (; value >= 10; value /= 100)
         memcpy(first -= 2, &pairs[2 * (value % 100)], 2);
-    while (value /= 100);
-    first += *first == '0';
-    memcpy(out, first, MAX_DECIMAL_BYTES);
-    return out + (end - first);
+    if (first > out)
+        *out = (char)('0' + value);
+    return end;
 }

@@ -6,6 +6,7 @@
  * it keeps only their other words, each group of 64 after a mask that says which they are. */
 typedef guint64 __attribute__((may_alias)) Word;
 #define GROUP_WORDS 64
+#define RUN_WORDS 8 /* so many zeros are passed over at once */
 
 typedef struct {
     Report report;
@@ -19,6 +20,14 @@ struct Rows {
     const Word *packed[];
 };
 
+static inline gboolean are_zeros(const Word *run)
+{
+    Word bits = 0;
+    for (guint i = 0; i < RUN_WORDS; i++)
+        bits |= run[i];
+    return !bits;
+}
+
 static const Word *pack(Report *report, const Word *words, gsize bytes)
 {
     Word packed[2 * MAX(sizeof(WindowReport), sizeof(RowReport)) / sizeof(Word)];
@@ -27,10 +36,14 @@ static const Word *pack(Report *report, const Word *words, gsize bytes)
     for (gsize group = 0; group < count; group += GROUP_WORDS) {
         gsize mask_place = length++;
         Word mask = 0;
-        for (gsize i = 0; i < MIN(GROUP_WORDS, count - group); i++) {
-            packed[length] = words[group + i];
-            mask |= (Word)(words[group + i] != 0) << i;
-            length += words[group + i] != 0;
+        for (gsize run = group; run < MIN(group + GROUP_WORDS, count); run += RUN_WORDS) {
+            if (run + RUN_WORDS <= count && are_zeros(&words[run]))
+                continue;
+            for (gsize i = run; i < MIN(run + RUN_WORDS, count); i++) {
+                packed[length] = words[i];
+                mask |= (Word)(words[i] != 0) << (i - group);
+                length += words[i] != 0;
+            }
         }
         packed[mask_place] = mask;
     }

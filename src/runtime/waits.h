@@ -119,7 +119,7 @@ static inline void wait_clocks_add_waited(WaitClocks *total, Waited waited)
 {
     if (G_UNLIKELY(waited.all))
         wait_clocks_add(total, waited.all);
-    else
+    else if (waited.runnable_ns)
         total->ns[CAUSE_RUNNABLE] += waited.runnable_ns;
 }
 

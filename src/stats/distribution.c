@@ -74,6 +74,24 @@ void distribution_clear(Distribution *distribution, Pool *pool)
     *distribution = (Distribution){0};
 }
 
+#define FEW_VALUES 32
+
+/* A value's place is the number of smaller ones. Counting them has no branch to mispredict, which
+ * matters in a report on very many names. */
+static void sort_few_values(guint32 *values, guint count)
+{
+    guint32 unsorted[FEW_VALUES];
+    guint8 ties[FEW_VALUES] = {0};
+    memset(unsorted, 0xff, sizeof unsorted);
+    memcpy(unsorted, values, count * sizeof *values);
+    for (guint i = 0; i < count; i++) {
+        guint place = 0;
+        for (guint other = 0; other < FEW_VALUES; other++)
+            place += unsorted[other] < unsorted[i];
+        values[place + ties[place]++] = unsorted[i];
+    }
+}
+
 /* Shell sort: there are at most a few thousand, and qsort() takes several times as long. */
 static void sort_values(guint32 *values, guint count)
 {
@@ -102,7 +120,10 @@ static guint list_values(Shape shape, guint32 *values)
             for (guint i = first; i < VALUES_PER_CHUNK; i++)
                 values[count++] = chunk->values[i];
     }
-    sort_values(values, count);
+    if (count <= FEW_VALUES)
+        sort_few_values(values, count);
+    else
+        sort_values(values, count);
     return count;
 }
 
@@ -119,6 +140,14 @@ static void add_bucket(GArray *bins, guint bucket, const Sums *sums)
     g_array_append_val(bins, bin);
 }
 
+static void add_singles(GArray *bins, const guint32 *values, guint count)
+{
+    g_array_set_size(bins, bins->len + count);
+    for (guint i = 0; i < count; i++)
+        g_array_index(bins, Bin, bins->len - count + i) =
+            (Bin){values[i], values[i], {1, values[i], (Wide)values[i] * values[i]}};
+}
+
 /* Rising, and apart from each other: buckets on the pages that exist, and else single values. */
 static GArray *list_bins(Shape shape)
 {
@@ -129,8 +158,12 @@ static GArray *list_bins(Shape shape)
     if (shape.zero_count)
         g_array_append_vals(bins, &(Bin){.sums.count = shape.zero_count}, 1);
     gboolean has_pages = shape.parts[0]->pages || (shape.parts[1] && shape.parts[1]->pages);
+    if (!has_pages) {
+        add_singles(bins, values, count);
+        return bins;
+    }
 
-    for (guint page = 0; page < PAGE_COUNT && (has_pages || value < values + count); page++) {
+    for (guint page = 0; page < PAGE_COUNT; page++) {
         const Sums *first = page_of(shape.parts[0], page);
         const Sums *second = page_of(shape.parts[1], page);
         Sums buckets[BUCKETS_PER_PAGE];
@@ -140,12 +173,10 @@ static GArray *list_bins(Shape shape)
                 sums_merge(&buckets[i], &second[i]);
         }
         for (; value < values + count && bucket_of(*value) / BUCKETS_PER_PAGE == page; value++) {
-            Bin single = {.low = *value, .high = *value};
-            sums_add(first || second ? &buckets[bucket_of(*value) % BUCKETS_PER_PAGE]
-                                     : &single.sums,
-                     *value);
-            if (single.sums.count)
-                g_array_append_val(bins, single);
+            if (first || second)
+                sums_add(&buckets[bucket_of(*value) % BUCKETS_PER_PAGE], *value);
+            else
+                add_singles(bins, value, 1);
         }
         for (guint i = 0; i < BUCKETS_PER_PAGE && (first || second); i++)
             if (buckets[i].count)

@@ -2,29 +2,32 @@
 
 #define FEW_WINDOWS 4
 
-ThreadWindow *thread_windows_search(const ThreadWindows *windows, guint32 window_id)
+ThreadWindow *thread_windows_search(ThreadWindows *windows, Pool *pool, guint32 window_id)
 {
-    if (windows->count > FEW_WINDOWS)
-        return idmap_get(&windows->by_window, window_id);
     ThreadWindow *entry = windows->first;
+    if (windows->count > FEW_WINDOWS) {
+        for (; G_UNLIKELY(windows->by_window.count < windows->count); entry = entry->next)
+            idmap_set(&windows->by_window, pool, entry->window_id, entry);
+        return idmap_get(&windows->by_window, window_id);
+    }
     while (entry && entry->window_id != window_id)
         entry = entry->next;
     return entry;
 }
 
-void thread_windows_add(ThreadWindows *windows, Pool *pool, ThreadWindow *entry, guint32 window_id)
+void thread_windows_add(ThreadWindows *windows, RecentThreadWindow *recent, ThreadWindow *entry,
+                        guint32 window_id)
 {
     *entry = (ThreadWindow){windows, windows->first, window_id};
-    windows->first = entry;
-    if (G_UNLIKELY(++windows->count > FEW_WINDOWS))
-        for (; windows->by_window.count < windows->count; entry = entry->next)
-            idmap_set(&windows->by_window, pool, entry->window_id, entry);
+    windows->first = recent->entry = entry;
+    windows->count++;
 }
 
 void thread_windows_remove_first(ThreadWindows *windows, Pool *pool, RecentThreadWindow *recent)
 {
+    static ThreadWindow of_no_thread;
     if (recent->entry == windows->first)
-        recent->entry = NULL;
+        recent->entry = &of_no_thread;
     if (G_UNLIKELY(windows->by_window.capacity))
         idmap_clear(&windows->by_window, pool);
     windows->first = windows->first->next;

@@ -16,27 +16,31 @@ struct ThreadWindow {
 struct ThreadWindows {
     ThreadWindow *first;
     guint32 count;
-    IdMap by_window; /* once there are more than a few */
+    IdMap by_window; /* filled when more than a few have to be searched */
 };
 
 /* A window's: it is mostly the same thread that comes again. */
 typedef struct {
-    ThreadWindow *entry;
+    ThreadWindow *entry; /* NULL only if no thread has ever had one, which saves the search */
 } RecentThreadWindow;
 
-ThreadWindow *thread_windows_search(const ThreadWindows *windows, guint32 window_id);
+ThreadWindow *thread_windows_search(ThreadWindows *windows, Pool *pool, guint32 window_id);
 
 /* NULL if there is none. */
-static inline ThreadWindow *thread_windows_find(const ThreadWindows *windows,
+static inline ThreadWindow *thread_windows_find(ThreadWindows *windows, Pool *pool,
                                                 RecentThreadWindow *recent, guint32 window_id)
 {
-    if (!recent->entry || recent->entry->owner != windows)
-        recent->entry = thread_windows_search(windows, window_id);
-    return recent->entry;
+    if (!recent->entry || recent->entry->owner == windows)
+        return recent->entry;
+    ThreadWindow *entry = thread_windows_search(windows, pool, window_id);
+    if (entry)
+        recent->entry = entry;
+    return entry;
 }
 
 /* `entry` is the caller's memory. */
-void thread_windows_add(ThreadWindows *windows, Pool *pool, ThreadWindow *entry, guint32 window_id);
+void thread_windows_add(ThreadWindows *windows, RecentThreadWindow *recent, ThreadWindow *entry,
+                        guint32 window_id);
 
 /* For a thread that has finished: takes its first entry out. `recent` is of that entry's window. */
 void thread_windows_remove_first(ThreadWindows *windows, Pool *pool, RecentThreadWindow *recent);

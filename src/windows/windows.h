@@ -4,11 +4,13 @@
 #include "base/pool.h"
 #include "evstats/report.h"
 
+#include <stdbool.h>
+
 typedef struct {
     const char *name; /* valid UTF-8 */
     guint32 id;
-    gboolean is_selected; /* by --window */
-    gboolean is_quiet;    /* it has had no news in this interval */
+    bool is_selected; /* by --window */
+    bool is_quiet;    /* it has had no news in this interval */
 } Window;
 
 /* All zeros is empty. */

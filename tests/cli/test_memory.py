@@ -64,6 +64,12 @@ def test_open_windows_share_their_readings_of_other_threads(tmp_path):
     assert peak_kilobytes("--concurrent", shapes.connections(4000).save(tmp_path / "log")) < 32_000
 
 
+@unsanitized
+def test_a_name_takes_a_kilobyte_and_a_half(tmp_path):
+    log = shapes.overlapping(200_000, 0, 100_000).save(tmp_path / "log")
+    assert peak_kilobytes(log) < 20_000 + 1.5 * 100_000
+
+
 def test_folded_threads_are_all_counted(swarm):
     found = windows(swarm, "--concurrent", "-n", "3")
     assert found["leak"]["unclosed"] == THREADS
