@@ -1,4 +1,4 @@
-/* Which functions ran inside a window, as docs/functions.md defines it. Part of a Report. */
+/* Which functions ran inside a window, as docs/profiles.md defines it. Part of a Report. */
 #pragma once
 
 #include <glib.h>

@@ -1,6 +1,6 @@
 /*
  * Addresses in programs and libraries to the names that their source has, by the rules of
- * docs/functions.md. Only local files are read, and none before a log names it.
+ * docs/profiles.md. Only local files are read, and none before a log names it.
  */
 #pragma once
 
