@@ -47,7 +47,13 @@ static inline gpointer pool_take(Pool *pool, gsize bytes)
     return spare;
 }
 
-/* `bytes` is what was asked for; memory may be NULL. */
+/* For a small size. */
+static inline gboolean pool_has_spare(const Pool *pool, gsize bytes)
+{
+    return pool->spares[pool_grains(bytes)] != NULL;
+}
+
+/* `bytes` is what was asked for, or less if that was small; memory may be NULL. */
 static inline void pool_give(Pool *pool, gpointer memory, gsize bytes)
 {
     if (!memory)

@@ -26,11 +26,17 @@ static inline gboolean is_shown(const Row *row, const ThreadTag *thread, const R
 
 G_GNUC_NO_INLINE static void finish_row(LiveRow *live, const RowPolicy *policy)
 {
+    RowSet *finished = &live->table->finished;
+    gboolean is_first = !finished->kept;
     live_row_settle(live, policy);
     if (is_shown(&live->row, &live->row.thread, policy))
-        row_set_offer(&live->table->finished, &live->row, policy);
+        row_set_offer(finished, &live->row, policy);
     else
         row_release(&live->row, policy->pool);
+    /* A thread with very many windows leaves a first row in each. Given back at that size, the
+     * memory serves for the next of them, which saves an eighth of all that a name takes. */
+    gboolean is_wanted = is_first && finished->kept && !pool_has_spare(policy->pool, sizeof(Row));
+    pool_give(policy->pool, live, is_wanted ? sizeof(Row) : sizeof(LiveRow));
 }
 
 void live_row_unref(LiveRow *live, const RowPolicy *policy)
@@ -41,7 +47,8 @@ void live_row_unref(LiveRow *live, const RowPolicy *policy)
     if (!live->row.count || policy->thread_globs ||
         !row_set_fold_if_cheap(&live->table->finished, &live->row, policy->pool))
         finish_row(live, policy);
-    POOL_FREE(policy->pool, live);
+    else
+        POOL_FREE(policy->pool, live);
 }
 
 void live_row_leave(LiveRow *live, const RowPolicy *policy)

@@ -23,7 +23,9 @@ main = do
       when (i > 100) (traceEventIO ("STOP " ++ show (i - 100) ++ " request"))
     "labels" -> forM_ [1 .. count] $ \i -> do
       done <- newEmptyMVar
-      thread <- forkIO (window "request" (putMVar done ()))
-      labelThread thread ("client-" ++ show i)
+      _ <- forkIO $ do
+        myThreadId >>= (`labelThread` ("client-" ++ show i))
+        window "request" (pure ())
+        putMVar done ()
       takeMVar done
     _ -> forM_ [1 .. count] $ \i -> window "churn" (evaluate (length (show [i .. i + 60])))

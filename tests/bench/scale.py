@@ -125,7 +125,6 @@ def extremes(factor: int) -> dict[str, str]:
         "`-f folded`, 400,000 windows, 10,000 deep":
             f"{EVSTATS} -f folded {log(f'deep-{factor}', 'Shapes.hs', f'deep {400_000 * factor}')}",
         "`--by label`, 200,000 distinct labels": f"{EVSTATS} --by label {labels}",
-        "`--by label -n 0`, the same": f"{EVSTATS} --by label -n 0 {labels}",
         "`--json`, 200,000 names, within 200 MB":
             f"ulimit -d 200000; {EVSTATS} --json {few}",
     }
