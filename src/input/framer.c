@@ -20,10 +20,10 @@ static gboolean is_input_end(Framer *framer, guint64 offset)
     return !view_at(&framer->view, offset, 1);
 }
 
-/* The first byte is looked at alone: after an end marker, a followed file gets no more. */
+/* An end marker is told by its first byte, since a followed file gets no more bytes after it. */
 static gboolean is_segment_end(Framer *framer, guint64 offset)
 {
-    return is_input_end(framer, offset) || (view_matches(&framer->view, offset, HEADER_START, 1) &&
+    return is_input_end(framer, offset) || (!view_matches(&framer->view, offset, "\xff", 1) &&
                                             header_starts_at(&framer->view, offset));
 }
 
