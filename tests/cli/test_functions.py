@@ -77,7 +77,7 @@ def test_a_real_profiled_build():
         "name": "hot", "module": "Main", "samples": 510, "share": pytest.approx(510 / 519),
         "file": "P.hs", "line": 7}
     assert by_name["empty"]["functions"]["samples"] == 0
-    assert "req;Main.main;Evstats.window;Main.hot" in folded(log, "--functions")
+    assert "req;Main.main;Main.hot" in folded(log, "--functions")
     assert list(folded(log)) == ["empty", "req"]
 
 
@@ -125,6 +125,12 @@ def test_samples_of_the_runtime_and_at_a_switch_are_left_out(tmp_path):
     log.stop(log.tick(), 1).sample("g").run(log.tick(), 1).sample("h", gap=100).sample()
     found = windows(log.say(log.tick(), "END:w").end(tmp_path / "log"))
     assert counts(found["w"]) == {"f": 1, None: 1}
+
+
+def test_time_below_the_helper_counts_for_its_caller(tmp_path):
+    helper = ("resumable", "Evstats", "Evstats.hs:90:1-9")
+    log = one_window(tmp_path / "log", {("main", helper): 3, ("main", helper, "f"): 2})
+    assert counts(windows(log)["w"]) == {"main": 3, "f": 2}
 
 
 def test_filters_choose_among_profile_samples_too(tmp_path):

@@ -16,7 +16,7 @@ typedef struct {
         IS_FUNCTION,
         IS_HELPER, /* GHC made it up or moved it out, so it is part of whatever calls it from its
                       module */
-        IS_ROOT,
+        IS_PASSED_OVER, /* the root of all stacks, or one of our own packages' */
         IS_RUNTIME,
     } kind;
     guint32 serial;   /* differs from any other's, even where two runs use one id */
@@ -175,7 +175,13 @@ static void read_cost_centre(CostCentre *centre)
     const char *module = label + strlen(label) + 1;
     const char *location = module + strlen(module) + 1;
     if (g_str_equal(location, "<built-in>")) {
-        centre->kind = g_str_equal(label, "MAIN") ? IS_ROOT : IS_RUNTIME;
+        centre->kind = g_str_equal(label, "MAIN") ? IS_PASSED_OVER : IS_RUNTIME;
+        return;
+    }
+    /* Library code without cost centres counts for the innermost one, which is often withWindow. */
+    static const char *const own_modules[] = {"Evstats", "Evstats.Monad", "Evstats.Wai", NULL};
+    if (g_strv_contains(own_modules, module)) {
+        centre->kind = IS_PASSED_OVER;
         return;
     }
     gboolean is_top_level = read_location(&centre->place, location);
@@ -240,7 +246,7 @@ guint32 sites_find_stack(Sites *sites, const Event *sample, const char *text)
     guint32 site = NO_SITE;
     while (innermost && depth > 0) {
         const CostCentre *centre = centre_at(sites, text, --depth);
-        if (centre && centre->kind < IS_ROOT)
+        if (centre && centre->kind < IS_PASSED_OVER)
             site = enter(sites, site, centre);
     }
     return site ? site : number_site(sites, (Site){.is_of_cost_centres = TRUE});
