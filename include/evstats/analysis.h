@@ -41,7 +41,8 @@ typedef struct {
     char **starts; /* as in ReaderOptions */
     char **ends;
     Filters filters;
-    guint max_rows; /* per table; 0 for all */
+    guint max_rows;  /* per table; 0 for all */
+    guint max_names; /* a log with more is refused; 0 for the reader's own limit */
     gboolean by_label;
     gboolean wants_concurrent;
     gboolean is_by_interval;  /* for engine_end_interval(); not with stacks or charts */

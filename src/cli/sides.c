@@ -8,6 +8,9 @@
 
 #include <string.h>
 
+/* A name costs twice as much here as in a report, so the refusal has to come sooner. */
+#define MAX_COMPARED_NAMES 600000
+
 typedef struct {
     const AnalysisOptions *analysis;
     const Output *output;
@@ -18,7 +21,9 @@ typedef struct {
 static Run *read_run(const Source *source, const AnalysisOptions *analysis, const char *name,
                      GError **error)
 {
-    g_autoptr(Report) report = read_log(source, analysis, error);
+    AnalysisOptions bounded = *analysis;
+    bounded.max_names = MAX_COMPARED_NAMES;
+    g_autoptr(Report) report = read_log(source, &bounded, error);
     if (!report)
         return NULL;
     /* These may leave nothing to compare, and so no comparison to show them in. */

@@ -25,6 +25,11 @@ Engine *engine_new(const AnalysisOptions *options)
 
 gboolean engine_feed(Engine *engine, const EventBatch *batch, GError **error)
 {
+    if (engine->options.max_names && batch->name_count > engine->options.max_names)
+        return FAIL(
+            error, LIMIT,
+            "it is past this command's limit of %u distinct window names; --rename can merge them",
+            engine->options.max_names);
     log_info_copy(&engine->log, batch->info);
     while (engine->windows.count < batch->name_count) {
         WindowParts *window = pool_keep(&engine->pool, sizeof(WindowParts));

@@ -205,6 +205,7 @@ def test_limit_on_names(path):
     events = b"".join(variable(19, 5, b"END:%x" % number) for number in range(2_000_001))
     path.write_bytes(header() + block(0, 0, 9, events) + END_MARKER)
     assert "limit of 2000000 distinct window names" in run(path, status=2).stderr
+    assert "limit of 600000 distinct window names" in run("compare", path, path, status=2).stderr
 
 
 @pytest.mark.parametrize("format_", ["text", "json", "samples", "trace", "folded", "html"])
