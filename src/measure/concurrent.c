@@ -175,8 +175,8 @@ G_GNUC_NO_INLINE static void refuse(const Concurrent *all, int limit, const char
 {
     if (!*all->policy->error)
         (void)FAIL(all->policy->error, LIMIT,
-                   "it is past --concurrent's limit of %d %s; -w can choose fewer windows", limit,
-                   what);
+                   "it is past --concurrent's limit of %d %s; --window can choose fewer windows",
+                   limit, what);
 }
 
 static inline void count_kept(Concurrent *all)

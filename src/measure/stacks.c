@@ -311,7 +311,7 @@ gboolean stacks_check_limit(const Stacks *stacks, GError **error)
     return stacks->frames->len <= MAX_FRAMES ||
            FAIL(error, LIMIT,
                 "it is past -f folded's limit of %d distinct stacks, counting the outer parts of "
-                "each; --rename can merge names, and -w can choose fewer windows",
+                "each; --rename can merge names, and --window can choose fewer windows",
                 MAX_FRAMES);
 }
 
