@@ -15,8 +15,7 @@
 
 #define NOTHING_FLUSHES \
     "intervals will be late: nothing flushes the log. From GHC 9.2 on, a thread of the program " \
-    "can " \
-    "call Debug.Trace.flushEventLog every 0.2 s"
+    "can call Debug.Trace.flushEventLog every 0.2 s"
 
 typedef enum {
     SHOWS_JSON_LINES,
