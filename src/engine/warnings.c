@@ -156,6 +156,16 @@ static void warn_of_losses(const Engine *engine, Report *report)
                     "the file joins the logs of %u runs, which are added up", log->runs);
 }
 
+static void warn_of_windows(const Engine *engine, Report *report,
+                            guint64 (*amount)(const Engine *, const WindowParts *),
+                            const char *code, const char *text)
+{
+    guint64 total;
+    g_autofree char *names = list_windows(engine, amount, &total);
+    if (total)
+        report_warn(report, code, "%s: %s", text, names);
+}
+
 static void warn_of_pairing(const Engine *engine, Report *report)
 {
     guint64 count;
@@ -170,33 +180,21 @@ static void warn_of_pairing(const Engine *engine, Report *report)
     if (engine->pairing.unopened_spans)
         report_warn(report, "unopened", "%" PRIu64 " unopened (a span's end without its beginning)",
                     engine->pairing.unopened_spans);
-    g_autofree char *guessed = list_windows(engine, guesses_of, &count);
-    if (count)
-        report_warn(report, "guessed",
+    warn_of_windows(engine, report, guesses_of, "guessed",
                     "several samples were open at once with no thread or id to tell them apart, so "
-                    "figures of single samples are left out: %s",
-                    guessed);
-    g_autofree char *reversed = list_windows(engine, reversals_of, &count);
-    if (count)
-        report_warn(
-            report, "reversed",
-            "the END came before the START every time, as lazy evaluation can have it, so there "
-            "are no samples of: %s",
-            reversed);
-    g_autofree char *doubted = list_windows(engine, doubts_of, &count);
-    if (count)
-        report_warn(
-            report, "guessed",
-            "a window that may be recursive lost an END, and the log cannot tell which one, so "
-            "only counts are given: %s",
-            doubted);
-    g_autofree char *withdrawn = list_windows(engine, false_exacts_of, &count);
-    if (count)
-        report_warn(
-            report, "counter_set",
-            "the program sets its allocation counter (setAllocationCounter) inside these windows, "
-            "so they have no exact bytes without the probe: %s",
-            withdrawn);
+                    "figures of single samples are left out");
+    warn_of_windows(
+        engine, report, reversals_of, "reversed",
+        "the END came before the START every time, as lazy evaluation can have it, so there "
+        "are no samples of");
+    warn_of_windows(
+        engine, report, doubts_of, "guessed",
+        "a window that may be recursive lost an END, and the log cannot tell which one, so "
+        "only counts are given");
+    warn_of_windows(
+        engine, report, false_exacts_of, "counter_set",
+        "the program sets its allocation counter (setAllocationCounter) inside these windows, "
+        "so they have no exact bytes without the probe");
     if (engine->threads.are_unordered)
         report_warn(
             report, "guessed",
