@@ -92,13 +92,13 @@ static inline void close_on_own_thread(Engine *engine, ThreadParts *writer, Open
     remove_start(engine, writer, start, TRUE);
 }
 
-/* Returns the START if it is the writer's own, and else deals with the END itself. */
-G_GNUC_NO_INLINE static OpenStart *find_start(Engine *engine, ThreadParts *writer, const Event *end,
-                                              HelperBytes bytes)
+/* Returns the START if it is the writer's own, and else deals with the END itself. `start` is the
+ * writer's newest if that fits the END, or NULL. */
+G_GNUC_NO_INLINE static OpenStart *find_start(Engine *engine, ThreadParts *writer, OpenStart *start,
+                                              const Event *end, HelperBytes bytes)
 {
     const Thread *thread = writer == &engine->nobody ? NULL : &writer->thread;
     OwnStarts *own = end->name == NO_NAME ? NULL : &own_of(engine, writer, end->name)->starts;
-    OpenStart *start = thread ? pairing_find_newest(&writer->starts, end) : NULL;
     if (!start)
         start = pairing_find(&engine->pairing, &writer->starts, own, thread, &engine->losses, end);
     if (!start && own)
@@ -142,7 +142,7 @@ G_GNUC_NO_INLINE static ThreadParts *find_unusual_writer(Engine *engine, const E
     else if (marker->kind == EVENT_START)
         open_start(engine, &engine->nobody, marker);
     else
-        find_start(engine, &engine->nobody, marker, bytes);
+        find_start(engine, &engine->nobody, NULL, marker, bytes);
     return NULL;
 }
 
@@ -196,7 +196,7 @@ void markers_end(Engine *engine, const Event *marker)
     HelperBytes bytes = messages_take_marker(&writer->messages, marker);
     OpenStart *start = pairing_find_newest(&writer->starts, marker);
     if (G_UNLIKELY(!start || start->is_guessed))
-        start = find_start(engine, writer, marker, bytes);
+        start = find_start(engine, writer, start, marker, bytes);
     if (G_LIKELY(start))
         close_on_own_thread(engine, writer, start, marker->time_ns, bytes);
 }
