@@ -31,7 +31,6 @@ Run *run_from_report(const Report *report);
 Run *run_parse(const char *bytes, gsize length, GError **error);
 /* Whether these bytes were meant as a report, however broken. A NUL must follow them. */
 gboolean run_is_claimed_by(const char *bytes, gsize length);
-gboolean run_is_complete(const Run *run);
 /* Whether the two have the same figures, as a log and its report do. */
 gboolean runs_are_one(const Run *a, const Run *b);
 void run_free(Run *run);

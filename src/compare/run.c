@@ -140,11 +140,6 @@ char *describe_sample_filters(const Filters *filters)
     return options ? options : g_strdup("");
 }
 
-gboolean run_is_complete(const Run *run)
-{
-    return run->is_complete;
-}
-
 const RunFigure *run_window_figure(const RunWindow *window, const char *metric)
 {
     for (guint i = 0; i < window->figure_count; i++)

@@ -42,11 +42,6 @@ json_t *json_real_or_null(double value)
     return isfinite(value) ? json_real(value) : json_null();
 }
 
-json_t *json_count_or_null(gboolean is_known, guint64 value)
-{
-    return is_known ? json_integer((json_int_t)value) : json_null();
-}
-
 char *quote_json(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);

@@ -16,7 +16,6 @@ void write_json_items(FILE *out, gsize count, int indent, ItemWrite *write, gcon
 
 /* null for NAN. */
 json_t *json_real_or_null(double value);
-json_t *json_count_or_null(gboolean is_known, guint64 value);
 
 /* A string with its quotes. The caller frees it with free(). */
 char *quote_json(const char *text);
