@@ -11,8 +11,12 @@ project(
 add_project_arguments(
   '-Wconversion',
   '-Wshadow',
-  # A branch per kind of event is predicted better than one jump for all.
-  meson.get_compiler('c').get_supported_arguments('-fno-jump-tables'),
+  meson.get_compiler('c').get_supported_arguments(
+    # A branch per kind of event is predicted better than one jump for all.
+    '-fno-jump-tables',
+    # Otherwise GCC gives the registers to small inner loops, and keeps the engine's event in memory.
+    '-fira-region=one',
+  ),
   '-D_GNU_SOURCE',
   '-DEVSTATS_VERSION="@0@"'.format(meson.project_version()),
   language: 'c',

@@ -51,8 +51,8 @@ typedef enum {
 } EventKind;
 
 typedef enum {
-    STOP_HEAP_FULL,
     STOP_PREEMPTED,
+    STOP_HEAP_FULL, /* after the rest, the thread is not ready to run */
     STOP_FINISHED,
     STOP_FOREIGN,
     STOP_MVAR,

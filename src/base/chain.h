@@ -7,7 +7,7 @@
 typedef struct Link Link;
 struct Link {
     Link *older;
-    Link *newer;
+    Link *newer; /* stale in a chain's newest link, since most come and go at that end */
 };
 
 static inline gpointer link_owner(const Link *link, gsize offset)
@@ -22,7 +22,6 @@ static inline void chain_push(Link **newest, Link *link)
 {
     Link *older = *newest;
     link->older = older;
-    link->newer = NULL;
     if (older)
         older->newer = link;
     *newest = link;
@@ -30,12 +29,19 @@ static inline void chain_push(Link **newest, Link *link)
 
 static inline void chain_remove(Link **newest, const Link *link)
 {
-    if (link->older)
-        link->older->newer = link->newer;
-    if (link->newer)
-        link->newer->older = link->older;
-    else
-        *newest = link->older;
+    Link *older = link->older;
+    if (G_LIKELY(*newest == link)) {
+        *newest = older;
+        return;
+    }
+    link->newer->older = older;
+    if (older)
+        older->newer = link->newer;
+}
+
+static inline Link *chain_newer(const Link *newest, const Link *link)
+{
+    return link == newest ? NULL : link->newer;
 }
 
 /* A chain that knows its oldest end too. */
@@ -54,6 +60,6 @@ static inline void queue_push(Queue *queue, Link *link)
 static inline void queue_remove(Queue *queue, const Link *link)
 {
     if (queue->oldest == link)
-        queue->oldest = link->newer;
+        queue->oldest = chain_newer(queue->newest, link);
     chain_remove(&queue->newest, link);
 }

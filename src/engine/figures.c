@@ -1,5 +1,6 @@
 #include "figures.h"
 
+#include "samples.h"
 #include "unmarked.h"
 
 static StartSelf *self_part_of(OpenStart *start)
@@ -54,11 +55,13 @@ void figures_clear(Engine *engine)
     g_ptr_array_unref(engine->row_policy.label_tables);
 }
 
-static void add_thread_extras(gpointer data, gpointer engine)
+static void adapt_thread(gpointer thread_data, gpointer engine_data)
 {
-    ThreadParts *thread = data;
-    if (!thread->extras)
-        thread->extras = POOL_NEW0(&((Engine *)engine)->pool, ThreadExtras);
+    ThreadParts *thread = thread_data;
+    Engine *engine = engine_data;
+    samples_adapt_thread(engine, thread);
+    if (G_UNLIKELY(engine->has_extras && !thread->extras))
+        thread->extras = POOL_NEW0(&engine->pool, ThreadExtras);
 }
 
 void figures_adapt(Engine *engine)
@@ -67,7 +70,7 @@ void figures_adapt(Engine *engine)
         return;
     engine->has_extras = TRUE;
     engine->is_plain = FALSE;
-    thread_table_visit(&engine->threads.table, add_thread_extras, engine);
+    thread_table_visit(&engine->threads.table, adapt_thread, engine);
     /* Sources never mix, and a log begun in mid-run has a few slices before the first record. */
     slices_restart(&engine->slices);
     self_restart(&engine->self);
@@ -95,10 +98,8 @@ void figures_add_thread(Engine *engine, ThreadParts *thread)
 {
     slices_add_thread(&engine->slices, &thread->slices, &thread->thread.tag);
     ranges_add_thread(&thread->range, thread->slices.row, &thread->starts);
-    if (G_LIKELY(!engine->has_extras))
-        return;
-    add_thread_extras(thread, engine);
-    if (engine->options.wants_concurrent)
+    adapt_thread(thread, engine);
+    if (G_UNLIKELY(engine->options.wants_concurrent))
         concurrent_add_thread(&engine->concurrent, &thread->extras->concurrent,
                               &thread->thread.tag);
 }

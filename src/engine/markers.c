@@ -38,7 +38,8 @@ G_GNUC_NO_INLINE static void refuse_start(Engine *engine)
                    MAX_OPEN_WINDOWS);
 }
 
-static inline void open_start(Engine *engine, ThreadParts *writer, const Event *marker)
+static inline void open_start(Engine *engine, ThreadParts *writer, const Event *marker,
+                              SampleKind kind)
 {
     if (G_UNLIKELY(engine->pairing.open_count == MAX_OPEN_WINDOWS)) {
         refuse_start(engine);
@@ -48,16 +49,16 @@ static inline void open_start(Engine *engine, ThreadParts *writer, const Event *
     StartParts *start = pool_take(&engine->pool, sizeof(StartParts));
     pairing_open(&engine->pairing, &own->starts, &start->start, marker);
     doubts_open(&start->doubts);
-    samples_open(engine, writer, start);
+    samples_open(engine, writer, start, kind);
 }
 
 /* `starter` is the START's thread, or NULL if that has finished. */
 static inline void remove_start(Engine *engine, ThreadParts *starter, OpenStart *start,
-                                gboolean is_closed)
+                                gboolean is_closed, SampleKind kind)
 {
     OwnParts *own = own_parts(start);
     if (starter)
-        samples_release(engine, starter, start_parts(start));
+        samples_release(engine, starter, start_parts(start), kind);
     pairing_remove(&engine->pairing, start, is_closed);
     POOL_FREE(&engine->pool, start_parts(start));
     if (!starter && !own->starts.open_count)
@@ -67,7 +68,7 @@ static inline void remove_start(Engine *engine, ThreadParts *starter, OpenStart 
 G_GNUC_NO_INLINE static void drop_start(Engine *engine, OpenStart *start)
 {
     windows_note_news(&engine->windows, &engine->pool, &own_parts(start)->window->window);
-    remove_start(engine, starter_of(start), start, FALSE);
+    remove_start(engine, starter_of(start), start, FALSE, SAMPLE_ANY);
 }
 
 /* The log will not tell of its END. That is no fault of the program's if reading was stopped. */
@@ -78,18 +79,18 @@ static void give_up_start(Engine *engine, OpenStart *start)
         return;
     }
     engine->cut_off_count += own_parts(start)->window->window.is_selected != 0;
-    remove_start(engine, starter_of(start), start, TRUE);
+    remove_start(engine, starter_of(start), start, TRUE, SAMPLE_ANY);
 }
 
 static inline void close_on_own_thread(Engine *engine, ThreadParts *writer, OpenStart *start,
-                                       guint64 end_ns, HelperBytes bytes)
+                                       guint64 end_ns, HelperBytes bytes, SampleKind kind)
 {
     OwnParts *own = own_parts(start);
     OpenStart *outer = pairing_namesake_around(start);
     doubts_note_sample(&own->window->doubts, &own->doubts, start, &start_parts(start)->doubts,
                        outer, outer ? &start_parts(outer)->doubts : NULL, end_ns);
-    samples_close(engine, writer, start_parts(start), end_ns, bytes);
-    remove_start(engine, writer, start, TRUE);
+    samples_close(engine, writer, start_parts(start), end_ns, bytes, kind);
+    remove_start(engine, writer, start, TRUE, kind);
 }
 
 /* Returns the START if it is the writer's own, and else deals with the END itself. `start` is the
@@ -105,8 +106,8 @@ G_GNUC_NO_INLINE static OpenStart *find_start(Engine *engine, ThreadParts *write
         windows_note_news(&engine->windows, &engine->pool, &window_at(engine, end->name)->window);
     if (!start || (thread && starter_of(start) == writer && !start->is_guessed))
         return start;
-    samples_close(engine, NULL, start_parts(start), end->time_ns, bytes);
-    remove_start(engine, starter_of(start), start, TRUE);
+    samples_close(engine, NULL, start_parts(start), end->time_ns, bytes, SAMPLE_ANY);
+    remove_start(engine, starter_of(start), start, TRUE, SAMPLE_ANY);
     return NULL;
 }
 
@@ -140,7 +141,7 @@ G_GNUC_NO_INLINE static ThreadParts *find_unusual_writer(Engine *engine, const E
     if (engine->threads.is_scheduled || engine->losses.lost_count)
         reject(engine, marker);
     else if (marker->kind == EVENT_START)
-        open_start(engine, &engine->nobody, marker);
+        open_start(engine, &engine->nobody, marker, SAMPLE_ANY);
     else
         find_start(engine, &engine->nobody, NULL, marker, bytes);
     return NULL;
@@ -154,41 +155,18 @@ static inline ThreadParts *find_writer(Engine *engine, const Event *marker)
     return find_unusual_writer(engine, marker);
 }
 
-/* A START that its END follows at once needs no place in any list, which saves a third of the work
- * in a log of short windows. The figures hear of it just as of any other. */
-static inline gboolean take_pair(Engine *engine, ThreadParts *writer, const Event *start_marker,
-                                 const Event *end)
-{
-    if (G_LIKELY(end->kind != EVENT_END) || end->name != start_marker->name ||
-        end->stream != start_marker->stream ||
-        (end->detail | start_marker->detail) != CHANNEL_EVENT ||
-        !samples_allow_brief_start(engine, writer))
-        return FALSE;
-    OwnParts *own = own_of(engine, writer, end->name);
-    StartParts start;
-    if (!pairing_open_briefly(&engine->pairing, &own->starts, &start.start, start_marker->time_ns))
-        return FALSE;
-    messages_take_marker(&writer->messages, end);
-    doubts_open(&start.doubts);
-    doubts_note_sample(&own->window->doubts, &own->doubts, &start.start, &start.doubts, NULL, NULL,
-                       end->time_ns);
-    samples_take_brief(engine, writer, &start, end->time_ns);
-    return TRUE;
-}
-
-gboolean markers_start(Engine *engine, const Event *marker, const Event *next)
+G_GNUC_NO_INLINE __attribute__((flatten)) static void take_any_start(Engine *engine,
+                                                                     const Event *marker)
 {
     ThreadParts *writer = find_writer(engine, marker);
     if (G_UNLIKELY(!writer))
-        return FALSE;
-    if (next && take_pair(engine, writer, marker, next))
-        return TRUE;
+        return;
     messages_take_marker(&writer->messages, marker);
-    open_start(engine, writer, marker);
-    return FALSE;
+    open_start(engine, writer, marker, SAMPLE_ANY);
 }
 
-void markers_end(Engine *engine, const Event *marker)
+G_GNUC_NO_INLINE __attribute__((flatten)) static void take_any_end(Engine *engine,
+                                                                   const Event *marker)
 {
     ThreadParts *writer = find_writer(engine, marker);
     if (G_UNLIKELY(!writer))
@@ -198,7 +176,78 @@ void markers_end(Engine *engine, const Event *marker)
     if (G_UNLIKELY(!start || start->is_guessed))
         start = find_start(engine, writer, start, marker, bytes);
     if (G_LIKELY(start))
-        close_on_own_thread(engine, writer, start, marker->time_ns, bytes);
+        close_on_own_thread(engine, writer, start, marker->time_ns, bytes, SAMPLE_ANY);
+}
+
+/* NULL unless the marker is a plain thread's, and no repeat. */
+static inline ThreadParts *find_plain_writer(const Engine *engine, const Event *marker)
+{
+    ThreadParts *writer = running_on(engine, marker->stream);
+    return G_LIKELY(writer && writer->is_plain && !messages_is_repeat(&writer->messages, marker))
+               ? writer
+               : NULL;
+}
+
+/* A START that its END follows at once needs no place in any list, which saves half of the work
+ * in a log of short windows. */
+static inline gboolean take_pair(Engine *engine, ThreadParts *writer, const Event *start_marker,
+                                 const Event *end)
+{
+    if (G_LIKELY(end->kind != EVENT_END) || end->name != start_marker->name ||
+        end->stream != start_marker->stream ||
+        (end->detail | start_marker->detail) != CHANNEL_EVENT || !self_is_nested(&writer->self))
+        return FALSE;
+    OwnParts *own = own_of(engine, writer, end->name);
+    StartParts start;
+    if (!pairing_open_briefly(&engine->pairing, &own->starts, &start.start, start_marker->time_ns))
+        return FALSE;
+    messages_take_marker(&writer->messages, end);
+    doubts_open(&start.doubts);
+    doubts_note_sample(&own->window->doubts, &own->doubts, &start.start, &start.doubts, NULL, NULL,
+                       end->time_ns);
+    samples_open(engine, writer, &start, SAMPLE_BRIEF);
+    samples_close(engine, writer, &start, end->time_ns, (HelperBytes){NO_BYTES, 0}, SAMPLE_BRIEF);
+    return TRUE;
+}
+
+gboolean markers_start(Engine *engine, const Event *marker, const Event *batch_end)
+{
+    ThreadParts *writer = find_plain_writer(engine, marker);
+    if (G_UNLIKELY(!writer)) {
+        take_any_start(engine, marker);
+        return FALSE;
+    }
+    if (G_LIKELY(marker + 1 < batch_end) && take_pair(engine, writer, marker, marker + 1))
+        return TRUE;
+    messages_take_marker(&writer->messages, marker);
+    open_start(engine, writer, marker, SAMPLE_PLAIN);
+    return FALSE;
+}
+
+static inline void close_plainly(Engine *engine, ThreadParts *writer, OpenStart *start,
+                                 const Event *end)
+{
+    close_on_own_thread(engine, writer, start, end->time_ns,
+                        messages_take_marker(&writer->messages, end), SAMPLE_PLAIN);
+}
+
+/* Apart, so that a sample with only times can stay in registers. */
+G_GNUC_NO_INLINE __attribute__((flatten)) static void
+close_with_bytes(Engine *engine, ThreadParts *writer, OpenStart *start, const Event *end)
+{
+    close_plainly(engine, writer, start, end);
+}
+
+void markers_end(Engine *engine, const Event *marker)
+{
+    ThreadParts *writer = find_plain_writer(engine, marker);
+    OpenStart *start = writer ? pairing_find_newest(&writer->starts, marker) : NULL;
+    if (G_UNLIKELY(!start || start->is_guessed || !samples_is_plain(writer, start_parts(start))))
+        take_any_end(engine, marker);
+    else if (G_UNLIKELY(writer->messages.bytes.kind != NO_BYTES))
+        close_with_bytes(engine, writer, start, marker);
+    else
+        close_plainly(engine, writer, start, marker);
 }
 
 void markers_take_other(Engine *engine, const Event *message)
@@ -239,9 +288,9 @@ G_GNUC_NO_INLINE static void orphan_starts(Engine *engine, ThreadParts *thread)
     while (older_start(start))
         start = older_start(start);
     for (OpenStart *newer; start; start = newer) {
-        newer = LINKED(start->in_thread.newer, OpenStart, in_thread);
+        newer = newer_start(start);
         if (pairing_can_be_orphan(start)) {
-            samples_release(engine, thread, start_parts(start));
+            samples_release(engine, thread, start_parts(start), SAMPLE_ANY);
             pairing_make_orphan(&engine->pairing, start);
         } else {
             drop_start(engine, start);

@@ -3,8 +3,8 @@
 
 #include "parts.h"
 
-/* `next` is the event after it, or NULL. Returns whether that has been taken too. */
-gboolean markers_start(Engine *engine, const Event *marker, const Event *next);
+/* Returns whether the event after it has been taken too. */
+gboolean markers_start(Engine *engine, const Event *marker, const Event *batch_end);
 void markers_end(Engine *engine, const Event *marker);
 /* Takes any other user message. */
 void markers_take_other(Engine *engine, const Event *message);

@@ -37,7 +37,8 @@ typedef struct {
     ForeignCall call;
     Counters *counters; /* from its first EVENT_USAGE on */
 
-    struct HeldSample *held; /* samples.c */
+    gboolean is_plain;       /* samples.c: the engine is, and no START of this thread has extras */
+    struct HeldSample *held; /* likewise */
     ThreadSlices slices;
     ThreadSelf self;
     ThreadRange range;

@@ -9,10 +9,8 @@ static ThreadParts *sampled_thread(const Engine *engine, const Event *sample)
     if (sample->kind == EVENT_CODE_SAMPLE)
         return running_on(engine, sample->stream);
     ThreadParts *thread = running_on(engine, sample->tid);
-    if (!thread)
-        return NULL;
-    guint64 slice_ns = clock_peek(&thread->clock, sample->time_ns) - thread->clock.before_slice_ns;
-    return slice_ns >= STACK_SAMPLE_LAG_NS ? thread : NULL;
+    return thread && clock_slice_ns(&thread->clock, sample->time_ns) >= STACK_SAMPLE_LAG_NS ? thread
+                                                                                            : NULL;
 }
 
 G_GNUC_NO_INLINE void profiling_take(Engine *engine, const Event *sample, const char *batch_text)

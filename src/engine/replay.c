@@ -197,7 +197,7 @@ G_GNUC_NO_INLINE __attribute__((flatten)) void replay_events(Engine *engine, Eve
         } else if (kind == EVENT_START) {
             if (G_UNLIKELY(event >= next_prefetch))
                 next_prefetch = prefetch_for_starts(engine, event, end);
-            event += markers_start(engine, event, event + 1 < end ? event + 1 : NULL);
+            event += markers_start(engine, event, end);
         } else if (kind == EVENT_END) {
             markers_end(engine, event);
         } else if (kind == EVENT_WAKEUP) {

@@ -50,24 +50,27 @@ G_GNUC_NO_INLINE static void open_extras(Engine *engine, ThreadParts *thread, St
                     start->cpu_ns);
 }
 
-static inline void take_readings(Engine *engine, ThreadParts *thread, StartParts *start,
-                                 guint64 cpu_ns)
+void samples_adapt_thread(const Engine *engine, ThreadParts *thread)
 {
-    start->cpu_ns = cpu_ns;
-    start->waits = waits_read(&engine->waits, &thread->waits);
+    thread->is_plain = engine->is_plain;
+}
+
+void samples_open(Engine *engine, ThreadParts *thread, StartParts *start, SampleKind kind)
+{
+    guint64 scheduled_ns = clock_read(&thread->clock, start->start.start_ns);
+    start->cpu_ns = kind == SAMPLE_ANY ? thread_cpu_ns(engine, thread) : scheduled_ns;
     self_open(&thread->self, &start->self, start->cpu_ns);
+    gboolean can_be_parent =
+        kind == SAMPLE_PLAIN || (kind == SAMPLE_ANY && thread != &engine->nobody);
+    parents_open(&thread->parents, &start->parent, &own_parts(&start->start)->window->window,
+                 can_be_parent);
+    if (kind == SAMPLE_BRIEF)
+        return;
+    start->waits = waits_read(&engine->waits, &thread->waits);
     ranges_open(&engine->ranges, &start->range);
     children_open(&start->children);
     start->extras = NULL;
-}
-
-void samples_open(Engine *engine, ThreadParts *thread, StartParts *start)
-{
-    clock_read(&thread->clock, start->start.start_ns);
-    take_readings(engine, thread, start, thread_cpu_ns(engine, thread));
-    parents_open(&thread->parents, &start->parent,
-                 thread != &engine->nobody ? &own_parts(&start->start)->window->window : NULL);
-    if (G_UNLIKELY(engine->has_extras))
+    if (kind == SAMPLE_ANY && engine->has_extras)
         open_extras(engine, thread, start);
 }
 
@@ -85,18 +88,15 @@ G_GNUC_NO_INLINE static void release_extras(Engine *engine, ThreadParts *thread,
     start->extras = NULL;
 }
 
-static inline void release_readings(Engine *engine, ThreadParts *thread, const StartParts *start)
+void samples_release(Engine *engine, ThreadParts *thread, StartParts *start, SampleKind kind)
 {
-    parents_release(&thread->parents, &start->parent);
     waits_release(&engine->waits, &thread->waits, start->waits);
-}
-
-void samples_release(Engine *engine, ThreadParts *thread, StartParts *start)
-{
-    release_readings(engine, thread, start);
-    if (G_UNLIKELY(start->children.family))
+    if (kind == SAMPLE_PLAIN)
+        return;
+    parents_release(&thread->parents, &start->parent);
+    if (start->children.family)
         children_release(&engine->children, &start->children);
-    if (G_UNLIKELY(start->extras))
+    if (start->extras)
         release_extras(engine, thread, start);
 }
 
@@ -137,7 +137,7 @@ G_GNUC_NO_INLINE static void tell(Engine *engine, const ClosedSample *sample, Sa
     for (guint rest = measurement->known; rest; rest &= rest - 1)
         measurement->values[__builtin_ctz(rest)] = sample->values[__builtin_ctz(rest)];
     WaitClocks waits = {0};
-    wait_clocks_add_waited(&waits, sample->waited);
+    wait_clocks_add(&waits, sample->waited);
     told->waits_ns = waits.ns;
     samples_begin_observing(engine);
     engine->options.observer.sample(engine->options.observer.data, told);
@@ -149,18 +149,17 @@ static inline LiveRow *row_of(Engine *engine, OwnParts *own)
 }
 
 /* Adds a sample that is measured in full to its window's figures. */
-G_ALWAYS_INLINE static inline void book(Engine *engine, WindowParts *window, LiveRow *row,
-                                        ClosedSample *sample, HelperBytes bytes, Sample *told,
-                                        gboolean is_plain)
+static inline void book(Engine *engine, WindowParts *window, LiveRow *row, ClosedSample *sample,
+                        HelperBytes bytes, Sample *told, SampleKind kind)
 {
     windows_note_news(&engine->windows, &engine->pool, &window->window);
     helper_bytes_apply(&window->helper_bytes, bytes, &engine->traits, sample);
     totals_add(&window->totals, &row->row, &engine->pool, sample);
     slowest_add(&window->slowest, &engine->pool, sample);
-    if (!is_plain && engine->options.needs.charts && sample_has(sample, METRIC_WALL))
+    if (kind == SAMPLE_ANY && engine->options.needs.charts && sample_has(sample, METRIC_WALL))
         series_add(&engine->timelines, &window->timeline, sample->start_ns,
                    sample->values[METRIC_WALL]);
-    if (!is_plain && engine->options.observer.sample)
+    if (kind == SAMPLE_ANY && engine->options.observer.sample)
         tell(engine, sample, told);
 }
 
@@ -171,9 +170,9 @@ G_GNUC_NO_INLINE static void hold(Engine *engine, ThreadParts *thread, const Sta
     held->own = own_parts(&start->start);
     windows_note_news(&engine->windows, &engine->pool, &held->own->window->window);
     held->sample = *sample;
-    held->sample.waited.all = &held->waits;
+    held->sample.waited = waited_in_all(&held->waits);
     held->alloc_counter = start->extras->alloc_counter;
-    wait_clocks_add_waited(&held->waits, sample->waited);
+    wait_clocks_add(&held->waits, sample->waited);
     if (engine->options.observer.sample)
         held->told = *told;
 }
@@ -186,9 +185,11 @@ G_GNUC_NO_INLINE void samples_read_alloc_counter(Engine *engine, ThreadParts *th
     if (held) {
         guint64 bytes = counter ? held->alloc_counter - *counter : OVERFLOWED;
         book(engine, held->own->window, row_of(engine, held->own), &held->sample,
-             (HelperBytes){bytes < OVERFLOWED ? EXACT_BYTES : NO_BYTES, bytes}, &held->told, FALSE);
+             (HelperBytes){bytes < OVERFLOWED ? EXACT_BYTES : NO_BYTES, bytes}, &held->told,
+             SAMPLE_ANY);
         POOL_FREE(&engine->pool, held);
     } else if (counter && start && !(start->extras && start->extras->has_alloc_counter)) {
+        thread->is_plain = FALSE;
         if (!start->extras)
             open_extras(engine, thread, start);
         start->extras->has_alloc_counter = TRUE;
@@ -217,27 +218,32 @@ G_GNUC_NO_INLINE static void close_extras(Engine *engine, ThreadParts *thread, S
 }
 
 /* What only the START's own thread can tell. */
-G_ALWAYS_INLINE static inline void measure_on_thread(Engine *engine, ThreadParts *thread,
-                                                     StartParts *start, WindowParts *window,
-                                                     guint64 end_ns, gboolean is_kept,
-                                                     ClosedSample *sample, gboolean is_plain)
+static inline void measure_on_thread(Engine *engine, ThreadParts *thread, StartParts *start,
+                                     WindowParts *window, guint64 end_ns, gboolean is_kept,
+                                     ClosedSample *sample, SampleKind kind)
 {
     guint64 cpu_ns = clock_read(&thread->clock, end_ns);
-    if (!is_plain && engine->traits.has_true_cpu) {
+    if (kind == SAMPLE_ANY && engine->traits.has_true_cpu) {
         cpu_ns = thread_cpu_ns(engine, thread);
         measure_counters(engine, thread, start->extras, sample);
     } else {
         sample_set(sample, METRIC_CPU, cpu_ns - start->cpu_ns);
     }
-    self_close(&engine->self, &thread->self, &start->start, &start->self,
-               is_kept && sample_has(sample, METRIC_CPU) ? &window->self : NULL, cpu_ns);
+    WindowSelf *self = is_kept && sample_has(sample, METRIC_CPU) ? &window->self : NULL;
+    if (kind == SAMPLE_ANY)
+        self_close(&engine->self, &thread->self, &start->start, self, cpu_ns);
+    else
+        self_close_nested(&thread->self, &start->self, self, cpu_ns);
+    if (kind == SAMPLE_BRIEF)
+        return;
+    sample->waited = waits_since(&thread->waits, start->waits);
     parents_close(&thread->parents, &start->parent);
     if (G_UNLIKELY(thread->functions.journal) && is_kept)
         journal_close(&engine->functions.journals, &thread->functions, &start->start,
                       &window->functions);
-    if (!is_plain && start->children.family)
+    if (kind == SAMPLE_ANY && start->children.family)
         measure_children(engine, start, end_ns, sample);
-    if (!is_plain && start->extras && is_kept)
+    if (kind == SAMPLE_ANY && start->extras && is_kept)
         close_extras(engine, thread, start->extras, end_ns);
 }
 
@@ -257,11 +263,8 @@ static inline void add_range(Engine *engine, const ThreadParts *thread, StartPar
                            engine->pairing.start_count - start->start.ordinal);
 }
 
-/* is_plain is a constant. It promises a sample on its own thread with no extras and no children, in
- * a plain engine, so the compiler makes a copy of this without their checks. */
-G_ALWAYS_INLINE static inline void close_sample(Engine *engine, ThreadParts *thread,
-                                                StartParts *start, guint64 end_ns,
-                                                HelperBytes bytes, gboolean is_plain)
+void samples_close(Engine *engine, ThreadParts *thread, StartParts *start, guint64 end_ns,
+                   HelperBytes bytes, SampleKind kind)
 {
     OwnParts *own = own_parts(&start->start);
     WindowParts *window = own->window;
@@ -270,20 +273,21 @@ G_ALWAYS_INLINE static inline void close_sample(Engine *engine, ThreadParts *thr
     Sample told;
     sample.thread = own->tag;
     sample.start_ns = start->start.start_ns;
+    sample.waited = (Waited){0};
     sample.values[METRIC_WALL] = end_ns - sample.start_ns;
-    sample.known = is_plain || engine->traits.has_times ? 1U << METRIC_WALL : 0;
-    gboolean is_kept = is_plain || (window->window.is_selected &&
-                                    selection_keeps(&engine->selection, own->tag, sample.start_ns));
-    if (is_plain || thread) {
-        measure_on_thread(engine, thread, start, window, end_ns, is_kept, &sample, is_plain);
-        sample.waited = waits_since(&thread->waits, start->waits, &waits);
+    sample.known = kind != SAMPLE_ANY || engine->traits.has_times ? 1U << METRIC_WALL : 0;
+    gboolean is_kept =
+        kind != SAMPLE_ANY || (window->window.is_selected &&
+                               selection_keeps(&engine->selection, own->tag, sample.start_ns));
+    if (kind != SAMPLE_ANY || thread) {
+        measure_on_thread(engine, thread, start, window, end_ns, is_kept, &sample, kind);
     } else {
         waits = (WaitClocks){.ns[CAUSE_OTHER] = sample.values[METRIC_WALL]};
-        sample.waited = (Waited){.all = &waits};
+        sample.waited = waited_in_all(&waits);
         if (start->start.is_guessed)
             doubts_note_guess(&window->doubts, is_kept);
     }
-    if (!is_plain && engine->options.observer.sample)
+    if (kind == SAMPLE_ANY && engine->options.observer.sample)
         prepare_telling(engine, thread, start, &told);
     if (!is_kept)
         return;
@@ -291,34 +295,12 @@ G_ALWAYS_INLINE static inline void close_sample(Engine *engine, ThreadParts *thr
     LiveRow *row = row_of(engine, own);
     parents_add(&engine->parents, &engine->pool, &window->parents, &window->window, &start->parent,
                 &sample);
-    if (is_plain || thread)
+    if (kind == SAMPLE_BRIEF)
+        ranges_close_short(&engine->ranges, &thread->range, &start->start, &window->range, row);
+    else if (kind != SAMPLE_ANY || thread)
         add_range(engine, thread, start, window, row, &sample, bytes);
-    if (!is_plain && thread && start->extras && start->extras->has_alloc_counter)
+    if (kind == SAMPLE_ANY && thread && start->extras && start->extras->has_alloc_counter)
         hold(engine, thread, start, &sample, &told);
     else
-        book(engine, window, row, &sample, bytes, &told, is_plain);
-}
-
-G_GNUC_NO_INLINE __attribute__((flatten)) static void
-close_any_sample(Engine *engine, ThreadParts *thread, StartParts *start, guint64 end_ns,
-                 HelperBytes bytes)
-{
-    close_sample(engine, thread, start, end_ns, bytes, FALSE);
-}
-
-void samples_close(Engine *engine, ThreadParts *thread, StartParts *start, guint64 end_ns,
-                   HelperBytes bytes)
-{
-    if (G_LIKELY(engine->is_plain && thread && !start->extras && !start->children.family))
-        close_sample(engine, thread, start, end_ns, bytes, TRUE);
-    else
-        close_any_sample(engine, thread, start, end_ns, bytes);
-}
-
-void samples_take_brief(Engine *engine, ThreadParts *thread, StartParts *start, guint64 end_ns)
-{
-    take_readings(engine, thread, start, clock_peek(&thread->clock, start->start.start_ns));
-    parents_open(&thread->parents, &start->parent, NULL);
-    close_sample(engine, thread, start, end_ns, (HelperBytes){NO_BYTES, 0}, TRUE);
-    release_readings(engine, thread, start);
+        book(engine, window, row, &sample, bytes, &told, kind);
 }

@@ -79,11 +79,10 @@ void scheduling_run(Engine *engine, ThreadParts *thread, const Event *run)
 {
     if (G_UNLIKELY(running_on(engine, run->stream)))
         make_gap(engine, running_on(engine, run->stream), engine->losses.is_lossy);
-    if (G_UNLIKELY(thread->waits.kind == WAITS_FOR_CALL))
-        pauses_end_call(&engine->pauses, &thread->call);
     threads_run(&engine->threads, &thread->thread);
-    clock_start(&thread->clock, run->time_ns, run->detail == RUN_WAS_UNDERWAY);
-    waits_run(&engine->waits, &thread->waits, &thread->call, run->time_ns);
+    clock_start(&thread->clock, run->time_ns, run->detail);
+    if (waits_run(&engine->waits, &thread->waits, &thread->call, run->time_ns))
+        pauses_end_call(&engine->pauses, &thread->call);
     figures_run(engine, thread, run->time_ns);
 }
 

@@ -126,7 +126,7 @@ static void try_to_set_aside(Concurrent *all, Bystander *bystander)
 {
     StartConcurrent *start, *last = NULL;
     for (Link *link = all->starts.oldest; (start = start_before(link, bystander));
-         link = link->newer) {
+         link = chain_newer(all->starts.newest, link)) {
         if (start->window->open_count > 1 ||
             idmap_get(&bystander->rows, (guintptr)start->window->rows))
             return;

@@ -36,28 +36,29 @@ typedef struct {
     IdMap nestings; /* by both windows' ids */
 } Parents;
 
-/* `window` is NULL for a START that can be no parent, as in a log without threads. */
-static inline void parents_open(ThreadParents *thread, StartParent *start, const Window *window)
+/* No START can be a parent in a log without threads. */
+static inline void parents_open(ThreadParents *thread, StartParent *start, const Window *window,
+                                gboolean can_be_parent)
 {
-    start->window = window;
+    start->window = can_be_parent ? window : NULL;
     start->parent = thread->innermost ? LINKED(thread->innermost, StartParent, link)->window : NULL;
-    if (G_LIKELY(window))
+    if (can_be_parent)
         chain_push(&thread->innermost, &start->link);
 }
 
-/* For an END on the START's own thread: the newer STARTs outlast it. */
-static inline void parents_close(ThreadParents *thread, const StartParent *start)
+static inline void parents_release(ThreadParents *thread, StartParent *start)
 {
-    while (start->window && G_UNLIKELY(thread->innermost != &start->link)) {
-        LINKED(thread->innermost, StartParent, link)->window = NULL;
-        chain_remove(&thread->innermost, thread->innermost);
-    }
+    if (start->window)
+        chain_remove(&thread->innermost, &start->link);
+    start->window = NULL;
 }
 
-static inline void parents_release(ThreadParents *thread, const StartParent *start)
+/* For an END on the START's own thread: the newer STARTs outlast it. It needs no release then. */
+static inline void parents_close(ThreadParents *thread, StartParent *start)
 {
-    if (G_LIKELY(start->window))
-        chain_remove(&thread->innermost, &start->link);
+    while (G_UNLIKELY(thread->innermost != &start->link) && start->window)
+        parents_release(thread, LINKED(thread->innermost, StartParent, link));
+    parents_release(thread, start);
 }
 
 void parents_find(Parents *all, Pool *pool, WindowParents *parents, const Window *window,

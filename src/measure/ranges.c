@@ -122,18 +122,17 @@ static inline guint64 extend_stretch(const Ranges *ranges, Stretch *stretch,
 static inline void touch_window(Ranges *ranges, WindowRange *window, const OpenStart *start,
                                 const ThreadRange *thread)
 {
-    guint32 depth = MAX(start->own->open_count, 1); /* a brief START is not counted there */
     if (window->epoch != ranges->epoch) {
         POOL_MAKE_ROOM(pool_of(ranges), ranges->windows, ranges->window_count,
                        ranges->window_capacity);
         ranges->windows[ranges->window_count++] = window;
         window->epoch = ranges->epoch;
-        window->depth = depth;
-        window->touched_now = thread->ran_on;
-    } else {
-        window->depth = MAX(window->depth, depth);
-        window->touched_now |= thread->ran_on;
+        window->depth = 1;
+        window->touched_now = 0;
     }
+    window->touched_now |= thread->ran_on;
+    if (G_UNLIKELY(start->own->open_count > 1))
+        window->depth = MAX(window->depth, start->own->open_count);
 }
 
 G_GNUC_NO_INLINE static gint64 close_long_sample(Ranges *ranges, const ThreadRange *thread,
@@ -143,6 +142,7 @@ G_GNUC_NO_INLINE static gint64 close_long_sample(Ranges *ranges, const ThreadRan
     gint64 low_bytes = thread->low_bytes - parts.start->low_bytes;
     guint64 high_bytes = thread->high_bytes - parts.start->high_bytes;
     AllocRange *range = &row->row.range;
+    touch_window(ranges, parts.window, start, thread);
     parts.window->uncounted_starts--;
     parts.window->has_wrong_high |= start->ordinal <= thread->unvisited_ordinal;
     if (low_bytes <= 0) {
@@ -162,11 +162,17 @@ G_GNUC_NO_INLINE static gint64 close_long_sample(Ranges *ranges, const ThreadRan
 gint64 ranges_close(Ranges *ranges, const ThreadRange *thread, const OpenStart *start,
                     RangeParts parts, WindowTotals *totals, LiveRow *row)
 {
-    touch_window(ranges, parts.window, start, thread);
     if (G_UNLIKELY(parts.start->epoch != ranges->epoch))
         return close_long_sample(ranges, thread, start, parts, totals, row);
-    alloc_range_add_unsized(&row->row.range, thread->ran_on_count, ranges->epoch);
+    ranges_close_short(ranges, thread, start, parts.window, row);
     return 0;
+}
+
+void ranges_close_short(Ranges *ranges, const ThreadRange *thread, const OpenStart *start,
+                        WindowRange *window, LiveRow *row)
+{
+    touch_window(ranges, window, start, thread);
+    alloc_range_add_unsized(&row->row.range, thread->ran_on_count, ranges->epoch);
 }
 
 static void settle_sample(Ranges *ranges, const AwaitedSample *sample)

@@ -122,6 +122,9 @@ static inline void ranges_skip(const Ranges *ranges, RangeParts parts)
 /* For any other that is counted: adds its range to its row, and returns its lower bound. */
 gint64 ranges_close(Ranges *ranges, const ThreadRange *thread, const OpenStart *start,
                     RangeParts parts, WindowTotals *totals, LiveRow *row);
+/* The same for one that began in this epoch, whose lower bound is 0. */
+void ranges_close_short(Ranges *ranges, const ThreadRange *thread, const OpenStart *start,
+                        WindowRange *window, LiveRow *row);
 
 /* The samples so far are being taken out, so none awaits its upper bound any more. */
 void ranges_restart(Ranges *ranges);

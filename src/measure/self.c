@@ -50,8 +50,8 @@ static void sweep(const Self *self, ThreadSelf *thread, OpenStart *open)
     thread->next_sweep = 2 * (guint64)thread->claim_count + open_count;
 }
 
-G_GNUC_NO_INLINE guint64 self_close_crossing(const Self *self, ThreadSelf *thread, OpenStart *start,
-                                             WindowSelf *window, guint64 cpu_ns)
+G_GNUC_NO_INLINE static guint64 close_crossing(const Self *self, ThreadSelf *thread,
+                                               OpenStart *start, WindowSelf *window, guint64 cpu_ns)
 {
     if (thread->claim_count > thread->next_sweep)
         sweep(self, thread, newest_start(start->own->thread));
@@ -75,7 +75,7 @@ G_GNUC_NO_INLINE guint64 self_close_crossing(const Self *self, ThreadSelf *threa
         }
     }
     thread->claim_count = first;
-    if (!start->in_thread.newer) {
+    if (!newer_start(start)) {
         thread->claimed_ns += own.to_ns - own.from_ns;
         return self_ns;
     }
@@ -89,6 +89,18 @@ G_GNUC_NO_INLINE guint64 self_close_crossing(const Self *self, ThreadSelf *threa
     }
     add_claim(self->pool, thread, own);
     return self_ns;
+}
+
+void self_close(const Self *self, ThreadSelf *thread, OpenStart *start, WindowSelf *window,
+                guint64 cpu_ns)
+{
+    if (G_LIKELY(self_is_nested(thread) && !newer_start(start))) {
+        self_close_nested(thread, self->part_of(start), window, cpu_ns);
+        return;
+    }
+    guint64 self_ns = close_crossing(self, thread, start, window, cpu_ns);
+    if (window)
+        window->total_ns += self_ns;
 }
 
 void self_add_coverage(Coverage *coverage, const ThreadSelf *thread, guint64 cpu_ns)

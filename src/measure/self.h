@@ -45,18 +45,22 @@ static inline void self_open(const ThreadSelf *thread, StartSelf *start, guint64
     start->unclaimed_ns = cpu_ns - thread->claimed_ns;
 }
 
-guint64 self_close_crossing(const Self *self, ThreadSelf *thread, OpenStart *start,
-                            WindowSelf *window, guint64 cpu_ns);
+/* FALSE from the moment that a sample ends while a newer START is open, until that is settled. */
+static inline gboolean self_is_nested(const ThreadSelf *thread)
+{
+    return !thread->claim_count;
+}
 
 /* For an END on the START's own thread. `window` is NULL if the sample is not counted. */
-static inline void self_close(const Self *self, ThreadSelf *thread, OpenStart *start,
-                              const StartSelf *part, WindowSelf *window, guint64 cpu_ns)
+void self_close(const Self *self, ThreadSelf *thread, OpenStart *start, WindowSelf *window,
+                guint64 cpu_ns);
+
+/* The same for the newest START of a thread that self_is_nested(). */
+static inline void self_close_nested(ThreadSelf *thread, const StartSelf *start, WindowSelf *window,
+                                     guint64 cpu_ns)
 {
-    guint64 self_ns = cpu_ns - thread->claimed_ns - part->unclaimed_ns;
-    if (G_UNLIKELY(thread->claim_count || start->in_thread.newer))
-        self_ns = self_close_crossing(self, thread, start, window, cpu_ns);
-    else
-        thread->claimed_ns += self_ns;
+    guint64 self_ns = cpu_ns - thread->claimed_ns - start->unclaimed_ns;
+    thread->claimed_ns += self_ns;
     if (window)
         window->total_ns += self_ns;
 }

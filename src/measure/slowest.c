@@ -10,11 +10,11 @@ typedef struct SlowDetails {
 /* NULL for a sample that has no more to it than its length. */
 static SlowDetails *details_new(Pool *pool, const ClosedSample *sample, guint64 length_ns)
 {
-    if (!sample->waited.runnable_ns && !sample->waited.all && !(sample->known >> METRIC_ALLOC) &&
+    if (!sample->waited.runnable_ns && !sample->waited.from && !(sample->known >> METRIC_ALLOC) &&
         (!sample_has(sample, METRIC_CPU) || sample->values[METRIC_CPU] == length_ns))
         return NULL;
     SlowDetails *details = POOL_NEW0(pool, SlowDetails);
-    wait_clocks_add_waited(&details->waits, sample->waited);
+    wait_clocks_add(&details->waits, sample->waited);
     for (Metric metric = METRIC_CPU; metric < METRIC_COUNT; metric++)
         if (sample_has(sample, metric))
             details->values[metric] = sample->values[metric];

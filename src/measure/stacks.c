@@ -196,7 +196,8 @@ static void fold_open_start(Stacks *stacks, Step step)
 {
     for (guint32 i = 0; i < stacks->top->depth; i++)
         list_marker(stacks, (Step){STEP_START, stacks->entries[i], 0});
-    for (Link *link = stacks->too_deep.oldest; link; link = link->newer)
+    for (Link *link = stacks->too_deep.oldest; link;
+         link = chain_newer(stacks->too_deep.newest, link))
         list_marker(stacks, (Step){STEP_START, LINKED(link, StackEntry, link), 0});
     list_marker(stacks, step);
     stacks->too_deep = (Queue){0};

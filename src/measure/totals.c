@@ -54,7 +54,7 @@ void totals_add(WindowTotals *totals, Row *row, Pool *pool, const ClosedSample *
         guint tally = (guint)__builtin_ctz(rest);
         totals_add_value(totals, row, pool, tally, values[tally]);
     }
-    wait_clocks_add_waited(&totals->waits, sample->waited);
+    wait_clocks_add(&totals->waits, sample->waited);
 }
 
 void totals_restart(WindowTotals *totals, const RowPolicy *policy)

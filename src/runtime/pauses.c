@@ -20,7 +20,7 @@ gboolean pauses_between(const Pauses *pauses, guint64 from_ns, guint64 to_ns, Pa
 
 void pauses_note_stop(Pauses *pauses, const Event *stop, ForeignCall *call, gboolean is_of_program)
 {
-    pauses->ran_out_of_heap[stop->stream] = stop->detail == STOP_HEAP_FULL;
+    pauses->last_stops[stop->stream] = stop->detail;
     if (is_of_program)
         pauses->busy_ns = stop->time_ns;
     if (G_LIKELY(stop->detail != STOP_FOREIGN))
@@ -42,7 +42,7 @@ void pauses_end_call(Pauses *pauses, const ForeignCall *call)
 
 static void begin_collection(Pauses *pauses, guint leader, guint64 now_ns)
 {
-    gboolean was_asked_for = !pauses->ran_out_of_heap[leader] &&
+    gboolean was_asked_for = pauses->last_stops[leader] != STOP_HEAP_FULL &&
                              now_ns - pauses->last_call_ns <= MAX_PERFORM_GC_DELAY_NS &&
                              now_ns - pauses->busy_ns < MIN_IDLE_NS;
     pauses->has_leader = TRUE;
@@ -50,7 +50,7 @@ static void begin_collection(Pauses *pauses, guint leader, guint64 now_ns)
     pauses->is_collecting = FALSE;
     pauses->before_gc = phase_clocks(&pauses->phase, now_ns);
     pauses->asker = was_asked_for ? pauses->last_call : NULL;
-    pauses->ran_out_of_heap[leader] = FALSE;
+    pauses->last_stops[leader] = STOP_PREEMPTED;
 }
 
 static void end_collection(Pauses *pauses, const Event *end)

@@ -58,16 +58,16 @@ typedef struct {
         guint64 gc_start_ns;
         guint64 allocated_bytes;
     } capabilities[MAX_STREAMS];
-    gboolean ran_out_of_heap[MAX_STREAMS]; /* the last thread there stopped for a collection */
+    guint8 last_stops[MAX_STREAMS]; /* StopReason, until a collection has answered it */
 } Pauses;
 
 static inline PauseClocks phase_clocks(const Phase *phase, guint64 time_ns)
 {
-    PauseClocks clocks = phase->before;
-    if (G_UNLIKELY(phase->kind != PHASE_RUNNING))
-        *(phase->kind == PHASE_SYNCING ? &clocks.sync_ns : &clocks.gc_ns) +=
-            time_ns - phase->since_ns;
-    return clocks;
+    if (G_LIKELY(phase->kind == PHASE_RUNNING))
+        return phase->before;
+    guint64 length_ns = time_ns - phase->since_ns;
+    return (PauseClocks){phase->before.sync_ns + (phase->kind == PHASE_SYNCING ? length_ns : 0),
+                         phase->before.gc_ns + (phase->kind == PHASE_SYNCING ? 0 : length_ns)};
 }
 
 static inline PauseClocks pauses_since(const Pauses *pauses, PauseClocks then, guint64 now_ns)

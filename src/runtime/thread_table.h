@@ -18,14 +18,16 @@ typedef struct {
 typedef struct {
     IdMap older;
     guint32 count;
-    guint32 recent_limit; /* no later slot is in use */
+    guint32 highest_tid; /* so far */
     RecentThread recent[RECENT_THREADS];
 } ThreadTable;
 
 static inline Thread *thread_table_get(const ThreadTable *table, guint32 tid)
 {
     const RecentThread *slot = &table->recent[tid % RECENT_THREADS];
-    return G_LIKELY(slot->tid == tid) ? slot->thread : idmap_get(&table->older, tid);
+    if (G_LIKELY(slot->tid == tid))
+        return slot->thread;
+    return tid > table->highest_tid ? NULL : idmap_get(&table->older, tid);
 }
 
 /* Forgets a thread some time after it has finished. */

@@ -47,7 +47,7 @@ void waits_stop(const Waits *waits, ThreadWaits *thread, const Event *stop)
         [STOP_IO] = CAUSE_IO,     [STOP_SLEEP] = CAUSE_SLEEP,
         [STOP_STM] = CAUSE_STM,   [STOP_OTHER] = CAUSE_OTHER,
     };
-    if (G_LIKELY(stop->detail <= STOP_PREEMPTED)) {
+    if (G_LIKELY(stop->detail <= STOP_HEAP_FULL)) {
         begin_wait(waits, thread, WAITS_FOR_CAPABILITY, stop->time_ns);
         return;
     }
@@ -112,7 +112,7 @@ G_GNUC_NO_INLINE static void end_unusual_wait(const Waits *waits, ThreadWaits *t
     thread->since_ns = now_ns;
 }
 
-void waits_run(const Waits *waits, ThreadWaits *thread, const ForeignCall *call, guint64 now_ns)
+gboolean waits_run(const Waits *waits, ThreadWaits *thread, const ForeignCall *call, guint64 now_ns)
 {
     WaitKind kind = thread->kind;
     if (G_LIKELY(kind == WAITS_FOR_CAPABILITY &&
@@ -120,8 +120,12 @@ void waits_run(const Waits *waits, ThreadWaits *thread, const ForeignCall *call,
         thread->clocks.ns[CAUSE_RUNNABLE] += now_ns - thread->since_ns;
     else if (kind != WAITS_FOR_NOTHING)
         end_unusual_wait(waits, thread, call, now_ns);
-    thread->kind = G_UNLIKELY(kind == WAITS_FOR_CALL) ? WAITS_AFTER_CALL : WAITS_WHILE_RUNNING;
+    thread->kind = WAITS_WHILE_RUNNING;
     thread->early_cause = 0;
+    if (G_LIKELY(kind != WAITS_FOR_CALL))
+        return FALSE;
+    thread->kind = WAITS_AFTER_CALL;
+    return TRUE;
 }
 
 void waits_interrupt(ThreadWaits *thread)

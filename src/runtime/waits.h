@@ -6,8 +6,9 @@
 #include "pauses.h"
 
 /* Time spent on each cause but running. */
-typedef struct {
-    guint64 ns[CAUSE_RUNNING];
+typedef union {
+    guint64 ns[CAUSE_RUNNING + CAUSE_RUNNING % 2];
+    guint64 __attribute__((vector_size(2 * sizeof(guint64)))) pairs[(CAUSE_RUNNING + 1) / 2];
 } WaitClocks;
 
 /* Most samples wait for nothing, or only for a capability. So the other clocks are copied only when
@@ -22,10 +23,12 @@ typedef struct {
     SharedClocks *others;
 } WaitReading;
 
-/* What a thread has waited for since a reading. */
+/* What a thread has waited for since a reading: first for a capability only, and then whatever
+ * lies between two states of its clocks. */
 typedef struct {
     guint64 runnable_ns;
-    const WaitClocks *all; /* NULL if there was nothing else */
+    const WaitClocks *from; /* NULL if there was nothing else */
+    const WaitClocks *to;
 } Waited;
 
 typedef enum {
@@ -69,7 +72,9 @@ void waits_note_stranger(Waits *waits, const ThreadWaits *thread);
 void waits_stop(const Waits *waits, ThreadWaits *thread, const Event *stop);
 /* `waker` is NULL if no thread ran where the wake-up was logged. */
 void waits_wake(const Waits *waits, ThreadWaits *thread, const ThreadWaits *waker, guint64 now_ns);
-void waits_run(const Waits *waits, ThreadWaits *thread, const ForeignCall *call, guint64 now_ns);
+/* Returns whether the thread is back from a foreign call. */
+gboolean waits_run(const Waits *waits, ThreadWaits *thread, const ForeignCall *call,
+                   guint64 now_ns);
 /* The present wait will have no end. */
 void waits_interrupt(ThreadWaits *thread);
 void waits_finish(const Waits *waits, ThreadWaits *thread);
@@ -91,16 +96,19 @@ static inline WaitReading waits_read(const Waits *waits, ThreadWaits *thread)
     return (WaitReading){thread->clocks.ns[CAUSE_RUNNABLE], thread->shared};
 }
 
-/* The result may point to *room. */
-static inline Waited waits_since(const ThreadWaits *thread, WaitReading reading, WaitClocks *room)
+/* The result lasts until the reading is released, or the thread waits again. */
+static inline Waited waits_since(const ThreadWaits *thread, WaitReading reading)
 {
-    guint64 runnable_ns = thread->clocks.ns[CAUSE_RUNNABLE] - reading.runnable_ns;
     if (G_LIKELY(reading.others == thread->shared))
-        return (Waited){runnable_ns, NULL};
-    for (guint cause = 0; cause < CAUSE_RUNNING; cause++)
-        room->ns[cause] = thread->clocks.ns[cause] - reading.others->clocks.ns[cause];
-    room->ns[CAUSE_RUNNABLE] = runnable_ns;
-    return (Waited){runnable_ns, room};
+        return (Waited){thread->clocks.ns[CAUSE_RUNNABLE] - reading.runnable_ns, NULL, NULL};
+    const WaitClocks *from = &reading.others->clocks;
+    return (Waited){from->ns[CAUSE_RUNNABLE] - reading.runnable_ns, from, &thread->clocks};
+}
+
+static inline Waited waited_in_all(const WaitClocks *clocks)
+{
+    static const WaitClocks none;
+    return (Waited){0, &none, clocks};
 }
 
 static inline void waits_release(const Waits *waits, const ThreadWaits *thread, WaitReading reading)
@@ -109,18 +117,11 @@ static inline void waits_release(const Waits *waits, const ThreadWaits *thread, 
         POOL_FREE(waits->pool, reading.others);
 }
 
-static inline void wait_clocks_add(WaitClocks *total, const WaitClocks *clocks)
+static inline void wait_clocks_add(WaitClocks *total, Waited waited)
 {
-    for (guint cause = 0; cause < CAUSE_RUNNING; cause++)
-        total->ns[cause] += clocks->ns[cause];
-}
-
-static inline void wait_clocks_add_waited(WaitClocks *total, Waited waited)
-{
-    if (G_UNLIKELY(waited.all))
-        wait_clocks_add(total, waited.all);
-    else if (waited.runnable_ns)
-        total->ns[CAUSE_RUNNABLE] += waited.runnable_ns;
+    for (gsize i = 0; waited.from && i < G_N_ELEMENTS(total->pairs); i++)
+        total->pairs[i] += waited.to->pairs[i] - waited.from->pairs[i];
+    total->ns[CAUSE_RUNNABLE] += waited.runnable_ns;
 }
 
 /* Running is what the waits leave of the wall time. */

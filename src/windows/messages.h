@@ -18,11 +18,11 @@ typedef struct {
 /* All zeros is a writer that has written nothing. */
 typedef struct {
     struct { /* as in an Event, so that one move copies it */
+        guint64 id;
         guint32 name;
         guint16 stream;
         guint8 kind, detail;
     } last;
-    guint64 last_id;
     HelperBytes bytes; /* for the next marker, if that is an END */
 } Messages;
 
@@ -31,7 +31,7 @@ static inline gboolean messages_is_repeat(const Messages *messages, const Event 
 {
     guint detail = messages->last.detail;
     return G_UNLIKELY(marker->detail != detail) && marker->kind == messages->last.kind &&
-           marker->name == messages->last.name && marker->id == messages->last_id &&
+           marker->name == messages->last.name && marker->id == messages->last.id &&
            (marker->detail & ~MARKER_CHANNEL_MASK) == (detail & ~(guint)MARKER_CHANNEL_MASK) &&
            (marker->detail & MARKER_CHANNEL_MASK) != CHANNEL_BINARY &&
            (detail & MARKER_CHANNEL_MASK) != CHANNEL_BINARY;
@@ -41,8 +41,7 @@ static inline gboolean messages_is_repeat(const Messages *messages, const Event 
 static inline HelperBytes messages_take_marker(Messages *messages, const Event *marker)
 {
     HelperBytes bytes = messages->bytes;
-    memcpy(&messages->last, (const char *)marker + offsetof(Event, name), sizeof messages->last);
-    messages->last_id = marker->id;
+    memcpy(&messages->last, (const char *)marker + offsetof(Event, id), sizeof messages->last);
     messages->bytes.kind = NO_BYTES;
     return bytes;
 }

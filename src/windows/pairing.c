@@ -143,7 +143,8 @@ static OpenStart *find_handoff(const Pairing *pairing, WindowStarts *window)
     if (!oldest)
         return NULL;
     OpenStart *start = LINKED(oldest, OpenStart, for_handoff);
-    const OpenStart *rival = LINKED(oldest->newer, OpenStart, for_handoff);
+    const OpenStart *rival =
+        LINKED(chain_newer(window->handoff_candidates.newest, oldest), OpenStart, for_handoff);
     if (rival) {
         window->last_contested_ordinal = pairing->start_count;
         window->has_guesses_across_threads |= rival->own != start->own;

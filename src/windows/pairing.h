@@ -77,6 +77,12 @@ static inline OpenStart *older_start(const OpenStart *start)
     return LINKED(start->in_thread.older, OpenStart, in_thread);
 }
 
+/* Likewise, while that thread lives. */
+static inline OpenStart *newer_start(const OpenStart *start)
+{
+    return LINKED(chain_newer(start->own->thread->newest, &start->in_thread), OpenStart, in_thread);
+}
+
 void pairing_init_own(OwnStarts *own, ThreadStarts *thread, WindowStarts *window,
                       guint32 window_id);
 void pairing_open(Pairing *pairing, OwnStarts *own, OpenStart *start, const Event *marker);
@@ -90,7 +96,6 @@ static inline gboolean pairing_open_briefly(Pairing *pairing, OwnStarts *own, Op
     if (G_UNLIKELY(!own->has_ended || !own->has_started || own->newest))
         return FALSE;
     start->own = own;
-    start->in_thread.newer = NULL;
     start->ordinal = ++pairing->start_count;
     start->start_ns = start_ns;
     return TRUE;

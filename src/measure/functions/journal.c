@@ -102,7 +102,7 @@ G_GNUC_NO_INLINE static void take_entries(Journals *journals, Journal *journal,
 {
     guint32 receipt_of = start->own->window_id + 1;
     const OpenStart *older = older_start(start);
-    const OpenStart *newer = LINKED(start->in_thread.newer, OpenStart, in_thread);
+    const OpenStart *newer = newer_start(start);
     guint32 first = journal->count;
     for (; first > 0 && journal->entries[first - 1].ordinal >= start->ordinal; first--) {
         Entry *entry = &journal->entries[first - 1];
