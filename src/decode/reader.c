@@ -27,11 +27,11 @@ struct Reader {
     GError *error;
 };
 
-/* A live log's next batch may be long in coming. */
+/* A live log's next batch may be long in coming, and the first few are slow too. */
 static gboolean is_worth_waking_for(const Reader *reader)
 {
-    return reader->is_over ||
-           reader->filled - reader->released >= (reader->inflow ? 1 : WAKING_BATCHES);
+    guint64 wanted = reader->inflow || reader->filled < BATCH_COUNT ? 1 : WAKING_BATCHES;
+    return reader->is_over || reader->filled - reader->released >= wanted;
 }
 
 static gboolean fill_batch(Reader *reader)

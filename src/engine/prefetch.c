@@ -57,5 +57,5 @@ void prefetch_for_describing(const RankedWindow *next, gsize count)
 
     const RowSet *rows = &next[1].window->totals.rows.finished;
     if (rows->count)
-        prefetch_bytes(rows->kept[0], sizeof(Row));
+        prefetch_bytes(rows->kept[0].row, sizeof(Row));
 }

@@ -7,7 +7,7 @@ static gboolean read_use(const Engine *engine, const ThreadParts *thread, Thread
                        .is_of_runtime = thread->waits.role > ROLE_USER,
                        .cpu_ns = thread_cpu_ns(engine, thread),
                        .scheduled_ns = thread->clock.scheduled_ns,
-                       .waits = thread->waits.clocks};
+                       .waits = waits_so_far(&thread->waits)};
     return engine->threads.is_scheduled &&
            thread_tag_matches(use->tag, engine->options.filters.thread_globs);
 }

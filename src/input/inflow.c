@@ -11,7 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define PIPE_BYTES (1 << 20)
 #define FOLLOW_INTERVAL_MS 20
 /* A writer that gets this far ahead of the reader is slowed down, so that a fast one such as cat
  * does not fill the disk; but only to about 65 MB/s, which a program doing real work stays under.
@@ -93,9 +92,10 @@ static gboolean is_stopped(const Stopper *stopper)
     return stopper && wait_for(stopper->fd, NULL, NULL, 0);
 }
 
-gboolean read_next(int fd, const Stopper *stopper, GByteArray *bytes, GError **error)
+gboolean read_next(int fd, const Stopper *stopper, guint max_bytes, GByteArray *bytes,
+                   GError **error)
 {
-    g_byte_array_set_size(bytes, PIPE_BYTES);
+    g_byte_array_set_size(bytes, max_bytes);
     gssize got;
     do
         got = wait_for(fd, stopper, NULL, -1) ? read(fd, bytes->data, bytes->len) : 0;
@@ -136,7 +136,7 @@ static gboolean drain_some(Inflow *inflow)
     GByteArray *piece = g_byte_array_set_size(inflow->piece, 0);
     gboolean is_readable = wait_for(inflow->fd, inflow->stopper, inflow->abandonment, -1);
     gboolean is_last = is_stopped(inflow->stopper);
-    gboolean is_kept = is_readable && read_next(inflow->fd, NULL, piece, &error) &&
+    gboolean is_kept = is_readable && read_next(inflow->fd, NULL, PIECE_BYTES, piece, &error) &&
                        spool_append(inflow->spool, piece->data, piece->len, &error);
     return publish(inflow, inflow->size_bytes + (is_kept ? piece->len : 0), is_last || !piece->len,
                    error);
@@ -197,7 +197,7 @@ Inflow *inflow_new(int fd, const GByteArray *head, const SourceOptions *options,
     pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
     pthread_cond_init(&inflow->changed, &steady);
     if (head) {
-        fcntl(fd, F_SETPIPE_SZ, PIPE_BYTES);
+        fcntl(fd, F_SETPIPE_SZ, PIECE_BYTES);
         inflow->spool = spool_new();
         spool_append(inflow->spool, head->data, head->len, NULL); /* it fits the memory */
         inflow->size_bytes = head->len;

@@ -6,9 +6,12 @@
 
 typedef struct Inflow Inflow;
 
+#define PIECE_BYTES (1 << 20)
+
 /* Replaces *bytes with what fd has next, once it has some: none at its end, or if stopper is
  * stopped first. */
-gboolean read_next(int fd, const Stopper *stopper, GByteArray *bytes, GError **error);
+gboolean read_next(int fd, const Stopper *stopper, guint max_bytes, GByteArray *bytes,
+                   GError **error);
 
 /* fd must outlive the inflow. `head` is what has been read of a pipe, or NULL for a file. */
 Inflow *inflow_new(int fd, const GByteArray *head, const SourceOptions *options, GError **error);

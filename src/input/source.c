@@ -13,6 +13,9 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+/* Of a plain file, it only tells the kind. */
+#define FIRST_PIECE_BYTES (16 << 10)
+
 /* An input on its way to a Source. */
 typedef struct {
     Source *source;
@@ -51,7 +54,8 @@ static int open_path(const char *path)
 static gboolean read_more(gpointer data, GError **error)
 {
     Input *input = data;
-    if (!read_next(input->fd, input->options->stopper, input->bytes, error))
+    guint max_bytes = input->read_bytes ? PIECE_BYTES : FIRST_PIECE_BYTES;
+    if (!read_next(input->fd, input->options->stopper, max_bytes, input->bytes, error))
         return FALSE;
     input->read_bytes += input->bytes->len;
     if (input->options->progress)

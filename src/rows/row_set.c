@@ -4,16 +4,29 @@
 
 #define MAX_LABELS 100000
 
+static inline gboolean is_cheaper(const KeptRow *a, const KeptRow *b)
+{
+    return G_LIKELY(a->cpu_ns != b->cpu_ns) ? a->cpu_ns < b->cpu_ns
+                                            : row_is_cheaper(a->row, b->row);
+}
+
 static void sift_down(RowSet *set, guint32 place)
 {
-    Row *row = set->kept[place];
+    KeptRow *heap = set->kept;
+    KeptRow moved = heap[place];
     for (guint32 child; (child = 2 * place + 1) < set->count; place = child) {
-        child += child + 1 < set->count && row_is_cheaper(set->kept[child + 1], set->kept[child]);
-        if (!row_is_cheaper(set->kept[child], row))
+        child += child + 1 < set->count && is_cheaper(&heap[child + 1], &heap[child]);
+        if (!is_cheaper(&heap[child], &moved))
             break;
-        set->kept[place] = set->kept[child];
+        heap[place] = heap[child];
     }
-    set->kept[place] = row;
+    heap[place] = moved;
+}
+
+static KeptRow copy_row(Row *to, const Row *row)
+{
+    *to = *row;
+    return (KeptRow){to, row_total_ns(row, METRIC_CPU)};
 }
 
 static void fold(Row **into, Row *row, Pool *pool)
@@ -27,7 +40,8 @@ static void fold(Row **into, Row *row, Pool *pool)
 static Row *keep(RowSet *set, const Row *row, Pool *pool)
 {
     POOL_MAKE_ROOM(pool, set->kept, set->count, set->capacity);
-    return set->kept[set->count++] = memcpy(pool_take(pool, sizeof(Row)), row, sizeof(Row));
+    set->kept[set->count] = copy_row(pool_take(pool, sizeof(Row)), row);
+    return set->kept[set->count++].row;
 }
 
 static guint hash_label(gconstpointer label)
@@ -48,8 +62,8 @@ static void merge_by_label(RowSet *set, Row *row, const RowPolicy *policy)
     };
     Row *same = NULL;
     for (guint32 i = 0; i < MIN(set->count, FEW_LABELS) && !same; i++)
-        if (are_same_labels(set->kept[i]->thread.label, row->thread.label))
-            same = set->kept[i];
+        if (are_same_labels(set->kept[i].row->thread.label, row->thread.label))
+            same = set->kept[i].row;
     if (!same && set->by_label)
         same = g_hash_table_lookup(set->by_label, row->thread.label);
     if (same) {
@@ -82,14 +96,15 @@ void row_set_offer(RowSet *set, Row *row, const RowPolicy *policy)
         keep(set, row, policy->pool);
         for (guint32 place = set->count / 2; set->count == policy->max_rows && place-- > 0;)
             sift_down(set, place);
-    } else if (row_is_cheaper(row, set->kept[0])) {
-        fold(&set->folded, row, policy->pool);
-        set->floor_ns = row_total_ns(set->kept[0], METRIC_CPU);
     } else {
-        fold(&set->folded, set->kept[0], policy->pool);
-        *set->kept[0] = *row;
-        sift_down(set, 0);
-        set->floor_ns = row_total_ns(set->kept[0], METRIC_CPU);
+        Row *cheapest = set->kept[0].row;
+        gboolean is_kept = !row_is_cheaper(row, cheapest);
+        fold(&set->folded, is_kept ? cheapest : row, policy->pool);
+        if (is_kept) {
+            set->kept[0] = copy_row(cheapest, row);
+            sift_down(set, 0);
+        }
+        set->floor_ns = set->kept[0].cpu_ns;
     }
 }
 
@@ -109,13 +124,13 @@ void row_set_drain(RowSet *set, RowSet *into, const RowPolicy *policy)
         g_hash_table_remove_all(set->by_label);
     for (guint32 i = 0; i < set->count; i++) {
         if (into)
-            row_set_offer(into, set->kept[i], policy);
+            row_set_offer(into, set->kept[i].row, policy);
         else
-            row_release(set->kept[i], pool);
-        POOL_FREE(pool, set->kept[i]);
+            row_release(set->kept[i].row, pool);
+        POOL_FREE(pool, set->kept[i].row);
     }
     drain_folded(set->folded, into ? &into->folded : NULL, pool);
     drain_folded(set->threadless, into ? &into->threadless : NULL, pool);
-    pool_give(pool, set->kept, set->capacity * sizeof(Row *));
+    pool_give(pool, set->kept, set->capacity * sizeof(KeptRow));
     *set = (RowSet){.by_label = set->by_label};
 }

@@ -13,7 +13,12 @@ typedef struct {
 } RowPolicy;
 
 typedef struct {
-    Row **kept; /* once full, a heap with the cheapest first */
+    Row *row;
+    guint64 cpu_ns; /* the row's when it came, which settles most comparisons in the heap */
+} KeptRow;
+
+typedef struct {
+    KeptRow *kept; /* once full, a heap with the cheapest first */
     guint32 count;
     guint32 capacity;
     guint64 floor_ns; /* a row with less CPU time is sure to be folded */

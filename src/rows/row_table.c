@@ -83,7 +83,7 @@ TableCost row_table_cost(const RowTable *table)
 {
     TableCost cost = {0};
     for (guint32 i = 0; i < table->finished.count; i++)
-        add_cost(&cost, table->finished.kept[i]);
+        add_cost(&cost, table->finished.kept[i].row);
     add_cost(&cost, table->finished.folded);
     add_cost(&cost, table->finished.threadless);
     for (const Link *link = table->live; link; link = link->older)
@@ -101,7 +101,7 @@ Moments row_table_moments(const RowTable *table, guint tally)
 {
     Moments sum = {0};
     for (guint32 i = 0; i < table->finished.count; i++)
-        add_moments(&sum, table->finished.kept[i], tally);
+        add_moments(&sum, table->finished.kept[i].row, tally);
     add_moments(&sum, table->finished.folded, tally);
     add_moments(&sum, table->finished.threadless, tally);
     for (const Link *link = table->live; link; link = link->older)
@@ -167,7 +167,7 @@ void row_table_rank(const RowTable *table, const RowPolicy *policy, RankedRows *
     ranked->copies = g_ptr_array_new_with_free_func(g_free);
     row_sum_init(&ranked->total);
     for (guint32 i = 0; i < finished->count; i++)
-        g_ptr_array_add(rows, finished->kept[i]);
+        g_ptr_array_add(rows, finished->kept[i].row);
     list_live_rows(table, policy, ranked);
     if (policy->by_label && rows->len > finished->count)
         merge_same_labels(ranked);

@@ -5,6 +5,8 @@
 #include "base/rewrite.h"
 #include "evstats/report.h"
 
+#include <stdbool.h>
+
 /* The threaded runtime's own threads give away why another one waited. */
 typedef enum {
     ROLE_UNKNOWN,        /* it is older than the log, which lacks its label */
@@ -67,7 +69,7 @@ static inline const char *label_text(const Label *label)
 typedef struct {
     Label *label;
     guint32 tid;
-    gboolean has_tid;
+    bool has_tid;
 } ThreadTag;
 
 static inline ThreadName thread_tag_name(const ThreadTag *tag)

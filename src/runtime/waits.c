@@ -117,7 +117,7 @@ gboolean waits_run(const Waits *waits, ThreadWaits *thread, const ForeignCall *c
     WaitKind kind = thread->kind;
     if (G_LIKELY(kind == WAITS_FOR_CAPABILITY &&
                  thread->since_ns >= waits->pauses->quiet_since_ns && !waits->losses->lost_count))
-        thread->clocks.ns[CAUSE_RUNNABLE] += now_ns - thread->since_ns;
+        thread->runnable_ns += now_ns - thread->since_ns;
     else if (kind != WAITS_FOR_NOTHING)
         end_unusual_wait(waits, thread, call, now_ns);
     thread->kind = WAITS_WHILE_RUNNING;

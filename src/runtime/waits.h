@@ -23,8 +23,8 @@ typedef struct {
     SharedClocks *others;
 } WaitReading;
 
-/* What a thread has waited for since a reading: first for a capability only, and then whatever
- * lies between two states of its clocks. */
+/* What a thread has waited for: a capability, and whatever lies between two states of its clocks.
+ */
 typedef struct {
     guint64 runnable_ns;
     const WaitClocks *from; /* NULL if there was nothing else */
@@ -47,6 +47,7 @@ typedef struct {
     guint16 blocked_on;  /* Cause */
     guint16 role;        /* Role */
     guint64 since_ns;
+    guint64 runnable_ns;  /* outside pauses; it is not in `clocks` */
     SharedClocks *shared; /* that is not filled in yet, or NULL */
     PauseClocks paused;   /* as of since_ns */
     guint64 call_ns;      /* how long the last call took */
@@ -93,16 +94,22 @@ static inline WaitReading waits_read(const Waits *waits, ThreadWaits *thread)
         thread->shared->references = 0;
     }
     thread->shared->references++;
-    return (WaitReading){thread->clocks.ns[CAUSE_RUNNABLE], thread->shared};
+    return (WaitReading){thread->runnable_ns, thread->shared};
 }
 
 /* The result lasts until the reading is released, or the thread waits again. */
 static inline Waited waits_since(const ThreadWaits *thread, WaitReading reading)
 {
-    if (G_LIKELY(reading.others == thread->shared))
-        return (Waited){thread->clocks.ns[CAUSE_RUNNABLE] - reading.runnable_ns, NULL, NULL};
-    const WaitClocks *from = &reading.others->clocks;
-    return (Waited){from->ns[CAUSE_RUNNABLE] - reading.runnable_ns, from, &thread->clocks};
+    return (Waited){thread->runnable_ns - reading.runnable_ns,
+                    G_LIKELY(reading.others == thread->shared) ? NULL : &reading.others->clocks,
+                    &thread->clocks};
+}
+
+static inline WaitClocks waits_so_far(const ThreadWaits *thread)
+{
+    WaitClocks clocks = thread->clocks;
+    clocks.ns[CAUSE_RUNNABLE] += thread->runnable_ns;
+    return clocks;
 }
 
 static inline Waited waited_in_all(const WaitClocks *clocks)
