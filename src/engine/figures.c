@@ -143,7 +143,7 @@ void figures_stop(Engine *engine, ThreadParts *thread, guint64 now_ns)
     clock_read(&thread->clock, now_ns);
     if (G_LIKELY(!thread->clock.is_slice_partial)) {
         slices_count(&engine->slices, &thread->slices);
-        if (G_LIKELY(!engine->traits.has_true_cpu))
+        if (G_LIKELY(!thread->extras) || !engine->traits.has_true_cpu)
             slices_add(&engine->slices, &thread->slices, METRIC_CPU, slice_ns);
     }
     if (G_UNLIKELY(thread->children.family))

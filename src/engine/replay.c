@@ -12,8 +12,9 @@
 
 typedef struct {
     Event *end;
+    const char *text;
     gsize reorderings_left; /* a damaged log could ask for them without end */
-} Ties;
+} Batch;
 
 /* Whether `later` has to come before the thread can turn up somewhere else. */
 static gboolean releases_thread(const Event *later, guint32 tid, const Thread *thread)
@@ -27,17 +28,17 @@ static gboolean releases_thread(const Event *later, guint32 tid, const Thread *t
 
 /* Equal times leave the order of capabilities open. If the event's thread has yet to leave
  * another one, that capability's events move to the front. */
-G_GNUC_NO_INLINE static gboolean reorder_tie(Ties *ties, Event *event, const Thread *thread)
+G_GNUC_NO_INLINE static gboolean reorder_tie(Batch *batch, Event *event, const Thread *thread)
 {
-    Event *end = event + MIN(ties->end - event, MAX_TIE);
+    Event *end = event + MIN(batch->end - event, MAX_TIE);
     Event *release = event + 1;
     while (release < end && release->time_ns == event->time_ns &&
            (release->stream == event->stream || !releases_thread(release, event->tid, thread)))
         release++;
-    if (release == end || release->time_ns != event->time_ns || !ties->reorderings_left)
+    if (release == end || release->time_ns != event->time_ns || !batch->reorderings_left)
         return FALSE;
 
-    ties->reorderings_left--;
+    batch->reorderings_left--;
     guint16 stream = release->stream;
     for (Event *each = event; each <= release; each++) {
         if (each->stream != stream)
@@ -50,12 +51,12 @@ G_GNUC_NO_INLINE static gboolean reorder_tie(Ties *ties, Event *event, const Thr
 }
 
 /* Takes a RUN or a MIGRATE. Returns FALSE if other events were moved to its place. */
-static inline gboolean replay_arrival(Engine *engine, Ties *ties, Event *event, gboolean is_run)
+static inline gboolean replay_arrival(Engine *engine, Batch *batch, Event *event, gboolean is_run)
 {
     ThreadParts *thread = scheduling_find(engine, event->tid);
     if (G_UNLIKELY(!thread ||
                    !thread_is_expected(&thread->thread, &engine->losses, event->stream))) {
-        if (engine->traits.has_times && reorder_tie(ties, event, (Thread *)thread))
+        if (engine->traits.has_times && reorder_tie(batch, event, (Thread *)thread))
             return FALSE;
         thread = scheduling_arrive(engine, event);
         if (!thread)
@@ -178,47 +179,55 @@ G_GNUC_NO_INLINE static void replay_rare(Engine *engine, const Event *event, con
     }
 }
 
-/* All that this calls is inlined into one loop, but for what is marked as too rare for that. */
-G_GNUC_NO_INLINE __attribute__((flatten)) void replay_events(Engine *engine, Event *events,
-                                                             gsize count, const char *text)
+/* All that this calls is inlined into one loop, but for what is marked as too rare for that.
+ * Returns the next event, which is `until` or the one after it; or the batch's end, after an error.
+ */
+G_GNUC_NO_INLINE __attribute__((flatten)) static Event *
+replay_until(Engine *engine, Event *event, const Event *until, Batch *batch)
 {
-    Event *end = events + count;
-    Ties ties = {end, 2 * count};
-    /* Volatile, so that it takes no register from ordinary logs. */
-    const Event *volatile next_prefetch = engine->windows.count > MANY_WINDOWS ? events : end;
-    for (Event *event = events; event < end;) {
+    while (event < until) {
         __builtin_prefetch(event + PREFETCHED_EVENTS);
-        guint kind = event->kind;
+        guint8 kind = event->kind;
         if (kind == EVENT_RUN) {
-            if (!replay_arrival(engine, &ties, event, TRUE))
+            if (!replay_arrival(engine, batch, event, TRUE))
                 continue;
         } else if (kind == EVENT_STOP) {
             scheduling_stop(engine, event);
         } else if (kind == EVENT_START) {
-            if (G_UNLIKELY(event >= next_prefetch))
-                next_prefetch = prefetch_for_starts(engine, event, end);
-            event += markers_start(engine, event, end);
+            event += markers_start(engine, event, batch->end);
         } else if (kind == EVENT_END) {
             markers_end(engine, event);
         } else if (kind == EVENT_WAKEUP) {
             scheduling_wake(engine, event);
-        } else if (kind == EVENT_MIGRATE) {
-            if (!replay_arrival(engine, &ties, event, FALSE))
-                continue;
         } else if (kind == EVENT_CREATE) {
             scheduling_create(engine, event);
         } else if (kind == EVENT_SAME_LABEL) {
             scheduling_label(engine, event, NULL);
+        } else if (kind == EVENT_MIGRATE) {
+            if (!replay_arrival(engine, batch, event, FALSE))
+                continue;
         } else if (kind == EVENT_USAGE) {
             scheduling_use(engine, event);
         } else if (kind == EVENT_WINDOW_ALLOC || kind == EVENT_MESSAGE) {
             markers_take_other(engine, event);
         } else {
             if (!engine->error)
-                replay_rare(engine, event, text);
+                replay_rare(engine, event, batch->text);
             if (engine->error)
-                return;
+                return batch->end;
         }
         event++;
     }
+    return event;
+}
+
+void replay_events(Engine *engine, Event *events, gsize count, const char *text)
+{
+    Event *end = events + count;
+    Batch batch = {end, text, 2 * count};
+    gboolean has_many_windows = engine->windows.count > MANY_WINDOWS;
+    for (Event *event = events; event < end;)
+        event =
+            replay_until(engine, event,
+                         has_many_windows ? prefetch_for_starts(engine, event, end) : end, &batch);
 }

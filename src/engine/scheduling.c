@@ -79,7 +79,7 @@ void scheduling_run(Engine *engine, ThreadParts *thread, const Event *run)
 {
     if (G_UNLIKELY(running_on(engine, run->stream)))
         make_gap(engine, running_on(engine, run->stream), engine->losses.is_lossy);
-    threads_run(&engine->threads, &thread->thread);
+    threads_run(&engine->threads, &thread->thread, run->stream);
     clock_start(&thread->clock, run->time_ns, run->detail);
     if (waits_run(&engine->waits, &thread->waits, &thread->call, run->time_ns))
         pauses_end_call(&engine->pauses, &thread->call);

@@ -29,7 +29,16 @@ static inline void slowest_add(WindowSlowest *slowest, Pool *pool, const ClosedS
     Metric metric = G_LIKELY(sample_has(sample, METRIC_WALL)) ? METRIC_WALL : METRIC_CPU;
     if (G_LIKELY(!sample_has(sample, metric) || sample->values[metric] < slowest->floor_ns))
         return;
-    ClosedSample copy = *sample; /* so that the caller's can stay in registers */
+    /* A copy, field by field, so that the caller's can stay in registers. */
+    ClosedSample copy = {sample->thread,
+                         sample->start_ns,
+                         {sample->waited.runnable_ns, sample->waited.from, sample->waited.to},
+                         sample->known,
+                         {0}};
+#pragma GCC unroll 16
+    for (guint tally = 0; tally < METRIC_COUNT; tally++)
+        if (sample_has(sample, tally))
+            copy.values[tally] = sample->values[tally];
     slowest_insert(slowest, pool, &copy, sample->values[metric]);
 }
 

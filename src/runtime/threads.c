@@ -66,13 +66,13 @@ void threads_migrate(Threads *threads, Thread *thread, const Losses *losses, gui
     thread_set_home(thread, losses, stream);
 }
 
-void threads_run(Threads *threads, Thread *thread)
+void threads_run(Threads *threads, Thread *thread, guint stream)
 {
-    if (G_UNLIKELY(thread->home >= threads->stream_limit)) {
-        threads->stream_limit = thread->home + 1U;
+    if (G_UNLIKELY(stream >= threads->stream_limit)) {
+        threads->stream_limit = stream + 1;
         threads->is_scheduled = TRUE;
     }
-    threads->running[thread->home] = thread;
+    threads->running[stream] = thread;
     thread->state = THREAD_RUNNING;
 }
 

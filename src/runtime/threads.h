@@ -73,8 +73,8 @@ void thread_set_home(Thread *thread, const Losses *losses, guint stream);
 void thread_note_birth(Thread *thread, const Losses *losses, guint stream);
 void threads_migrate(Threads *threads, Thread *thread, const Losses *losses, guint stream);
 
-/* No thread may be running on the thread's home. */
-void threads_run(Threads *threads, Thread *thread);
+/* `stream` is the thread's home, and no other may be running there. */
+void threads_run(Threads *threads, Thread *thread, guint stream);
 /* The same, for a log in which only messages say who runs. */
 void threads_assume_running(Threads *threads, Thread *thread, const Losses *losses, guint stream);
 /* `state` is THREAD_STOPPED at a STOP, and else THREAD_UNSEEN. */
