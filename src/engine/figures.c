@@ -97,7 +97,7 @@ void figures_restart_window(Engine *engine, WindowParts *window)
 void figures_add_thread(Engine *engine, ThreadParts *thread)
 {
     slices_add_thread(&engine->slices, &thread->slices, &thread->thread.tag);
-    ranges_add_thread(&thread->range, thread->slices.row, &thread->starts);
+    ranges_add_thread(&thread->range, &thread->slices.row, &thread->starts);
     adapt_thread(thread, engine);
     if (G_UNLIKELY(engine->options.wants_concurrent))
         concurrent_add_thread(&engine->concurrent, &thread->extras->concurrent,
@@ -118,11 +118,11 @@ G_GNUC_NO_INLINE static void run_extras(Engine *engine, ThreadParts *thread, gui
         concurrent_run(&engine->concurrent, &thread->extras->concurrent, now_ns);
 }
 
-void figures_run(Engine *engine, ThreadParts *thread, guint64 now_ns)
+void figures_run(Engine *engine, ThreadParts *thread, const Event *run)
 {
-    ranges_run(&engine->ranges, &thread->range, &thread->thread);
+    ranges_run(&engine->ranges, &thread->range, &thread->thread, run->stream);
     if (G_UNLIKELY(thread->extras))
-        run_extras(engine, thread, now_ns);
+        run_extras(engine, thread, run->time_ns);
 }
 
 G_GNUC_NO_INLINE static void pay_family(Engine *engine, ThreadParts *thread)

@@ -15,7 +15,7 @@ void figures_restart_window(Engine *engine, WindowParts *window);
 
 void figures_add_thread(Engine *engine, ThreadParts *thread);
 void figures_fork(Engine *engine, ThreadParts *child, const ThreadParts *parent);
-void figures_run(Engine *engine, ThreadParts *thread, guint64 now_ns);
+void figures_run(Engine *engine, ThreadParts *thread, const Event *run);
 void figures_stop(Engine *engine, ThreadParts *thread, guint64 now_ns);
 void figures_interrupt(Engine *engine, ThreadParts *thread);
 void figures_skip_log_write(Engine *engine, ThreadParts *thread, guint64 written_ns);

@@ -47,7 +47,7 @@ static inline void open_start(Engine *engine, ThreadParts *writer, const Event *
     }
     OwnParts *own = own_of(engine, writer, marker->name);
     StartParts *start = pool_take(&engine->pool, sizeof(StartParts));
-    pairing_open(&engine->pairing, &own->starts, &start->start, marker);
+    pairing_open(&engine->pairing, &writer->starts, &own->starts, &start->start, marker);
     doubts_open(&start->doubts);
     samples_open(engine, writer, start, kind);
 }
@@ -59,7 +59,7 @@ static inline void remove_start(Engine *engine, ThreadParts *starter, OpenStart 
     OwnParts *own = own_parts(start);
     if (starter)
         samples_release(engine, starter, start_parts(start), kind);
-    pairing_remove(&engine->pairing, start, is_closed);
+    pairing_remove(&engine->pairing, starter ? &starter->starts : NULL, start, is_closed);
     POOL_FREE(&engine->pool, start_parts(start));
     if (!starter && !own->starts.open_count)
         free_own(engine, own);
@@ -82,14 +82,15 @@ static void give_up_start(Engine *engine, OpenStart *start)
     remove_start(engine, starter_of(start), start, TRUE, SAMPLE_ANY);
 }
 
-static inline void close_on_own_thread(Engine *engine, ThreadParts *writer, OpenStart *start,
-                                       guint64 end_ns, HelperBytes bytes, SampleKind kind)
+static inline void close_on_own_thread(Engine *engine, ThreadParts *writer, WindowParts *window,
+                                       OpenStart *start, guint64 end_ns, HelperBytes bytes,
+                                       SampleKind kind)
 {
     OwnParts *own = own_parts(start);
     OpenStart *outer = pairing_namesake_around(start);
-    doubts_note_sample(&own->window->doubts, &own->doubts, start, &start_parts(start)->doubts,
-                       outer, outer ? &start_parts(outer)->doubts : NULL, end_ns);
-    samples_close(engine, writer, start_parts(start), end_ns, bytes, kind);
+    doubts_note_sample(&window->doubts, &own->doubts, start, &start_parts(start)->doubts, outer,
+                       outer ? &start_parts(outer)->doubts : NULL, end_ns);
+    samples_close(engine, writer, window, start_parts(start), end_ns, bytes, kind);
     remove_start(engine, writer, start, TRUE, kind);
 }
 
@@ -106,7 +107,8 @@ G_GNUC_NO_INLINE static OpenStart *find_start(Engine *engine, ThreadParts *write
         windows_note_news(&engine->windows, &engine->pool, &window_at(engine, end->name)->window);
     if (!start || (thread && starter_of(start) == writer && !start->is_guessed))
         return start;
-    samples_close(engine, NULL, start_parts(start), end->time_ns, bytes, SAMPLE_ANY);
+    samples_close(engine, NULL, own_parts(start)->window, start_parts(start), end->time_ns, bytes,
+                  SAMPLE_ANY);
     remove_start(engine, starter_of(start), start, TRUE, SAMPLE_ANY);
     return NULL;
 }
@@ -176,7 +178,8 @@ G_GNUC_NO_INLINE __attribute__((flatten)) static void take_any_end(Engine *engin
     if (G_UNLIKELY(!start || start->is_guessed))
         start = find_start(engine, writer, start, marker, bytes);
     if (G_LIKELY(start))
-        close_on_own_thread(engine, writer, start, marker->time_ns, bytes, SAMPLE_ANY);
+        close_on_own_thread(engine, writer, own_parts(start)->window, start, marker->time_ns, bytes,
+                            SAMPLE_ANY);
 }
 
 /* NULL unless the marker is a plain thread's, and no repeat. */
@@ -203,10 +206,11 @@ static inline gboolean take_pair(Engine *engine, ThreadParts *writer, const Even
         return FALSE;
     messages_take_marker(&writer->messages, end);
     doubts_open(&start.doubts);
-    doubts_note_sample(&own->window->doubts, &own->doubts, &start.start, &start.doubts, NULL, NULL,
-                       end->time_ns);
+    doubts_note_sample(&window_at(engine, end->name)->doubts, &own->doubts, &start.start,
+                       &start.doubts, NULL, NULL, end->time_ns);
     samples_open(engine, writer, &start, SAMPLE_BRIEF);
-    samples_close(engine, writer, &start, end->time_ns, (HelperBytes){NO_BYTES, 0}, SAMPLE_BRIEF);
+    samples_close(engine, writer, window_at(engine, end->name), &start, end->time_ns,
+                  (HelperBytes){NO_BYTES, 0}, SAMPLE_BRIEF);
     return TRUE;
 }
 
@@ -227,7 +231,7 @@ gboolean markers_start(Engine *engine, const Event *marker, const Event *batch_e
 static inline void close_plainly(Engine *engine, ThreadParts *writer, OpenStart *start,
                                  const Event *end)
 {
-    close_on_own_thread(engine, writer, start, end->time_ns,
+    close_on_own_thread(engine, writer, window_at(engine, end->name), start, end->time_ns,
                         messages_take_marker(&writer->messages, end), SAMPLE_PLAIN);
 }
 

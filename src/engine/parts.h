@@ -27,25 +27,26 @@
 #include "windows/selection.h"
 #include "windows/thread_windows.h"
 
+/* What the frequent events need lies close together, since a log with many threads finds none of
+ * them in the processor's first cache. */
 typedef struct {
     Thread thread;
     Clock clock;
-    Messages messages;
     ThreadStarts starts;
+    Messages messages;
+    gboolean is_plain; /* samples.c: the engine is, and no START of this thread has extras */
+    struct ThreadExtras *extras;
+    ThreadFunctions functions;
+    ThreadParents parents;
     ThreadWindows windows;
+    ThreadSelf self;
+    ThreadChildren children;
     ThreadWaits waits;
     ForeignCall call;
-    Counters *counters; /* from its first EVENT_USAGE on */
-
-    gboolean is_plain;       /* samples.c: the engine is, and no START of this thread has extras */
-    struct HeldSample *held; /* likewise */
-    ThreadSlices slices;
-    ThreadSelf self;
+    Counters *counters;      /* from its first EVENT_USAGE on */
+    struct HeldSample *held; /* samples.c */
     ThreadRange range;
-    ThreadParents parents;
-    ThreadChildren children;
-    ThreadFunctions functions;
-    struct ThreadExtras *extras;
+    ThreadSlices slices;
 } ThreadParts;
 
 /* What a thread needs only in some logs, or with some options. */

@@ -81,7 +81,7 @@ static void replay_heap_total(Engine *engine, const Event *event)
     guint64 bytes;
     if (pauses_read_heap(&engine->pauses, event, &bytes) &&
         ranges_read_heap(&engine->ranges, event->stream, bytes) && running)
-        ranges_run(&engine->ranges, &running->range, &running->thread);
+        ranges_run(&engine->ranges, &running->range, &running->thread, event->stream);
 }
 
 static void replay_loss(Engine *engine, const Event *event)

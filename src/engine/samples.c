@@ -263,11 +263,10 @@ static inline void add_range(Engine *engine, const ThreadParts *thread, StartPar
                            engine->pairing.start_count - start->start.ordinal);
 }
 
-void samples_close(Engine *engine, ThreadParts *thread, StartParts *start, guint64 end_ns,
-                   HelperBytes bytes, SampleKind kind)
+void samples_close(Engine *engine, ThreadParts *thread, WindowParts *window, StartParts *start,
+                   guint64 end_ns, HelperBytes bytes, SampleKind kind)
 {
     OwnParts *own = own_parts(&start->start);
-    WindowParts *window = own->window;
     ClosedSample sample; /* these three are large, so only what is known gets set */
     WaitClocks waits;
     Sample told;

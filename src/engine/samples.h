@@ -24,8 +24,8 @@ static inline gboolean samples_is_plain(const ThreadParts *thread, const StartPa
 void samples_open(Engine *engine, ThreadParts *thread, StartParts *start, SampleKind kind);
 /* The one way in which a START becomes a sample. `thread` is NULL unless the END is on the START's
  * own thread, and is no guess; then all is measured, and else only wall time. */
-void samples_close(Engine *engine, ThreadParts *thread, StartParts *start, guint64 end_ns,
-                   HelperBytes bytes, SampleKind kind);
+void samples_close(Engine *engine, ThreadParts *thread, WindowParts *window, StartParts *start,
+                   guint64 end_ns, HelperBytes bytes, SampleKind kind);
 /* The START is about to leave its thread, whether it was closed or not. */
 void samples_release(Engine *engine, ThreadParts *thread, StartParts *start, SampleKind kind);
 

@@ -83,7 +83,7 @@ void scheduling_run(Engine *engine, ThreadParts *thread, const Event *run)
     clock_start(&thread->clock, run->time_ns, run->detail);
     if (waits_run(&engine->waits, &thread->waits, &thread->call, run->time_ns))
         pauses_end_call(&engine->pauses, &thread->call);
-    figures_run(engine, thread, run->time_ns);
+    figures_run(engine, thread, run);
 }
 
 void scheduling_migrate(Engine *engine, ThreadParts *thread, const Event *migrate)

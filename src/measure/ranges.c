@@ -86,7 +86,7 @@ void ranges_finish_thread(Ranges *ranges, ThreadRange *range)
         ThreadRange *copy = pool_take(pool_of(ranges), sizeof(ThreadRange));
         *copy = *range;
         copy->starts = NULL;
-        live_row_ref(copy->row);
+        copy->row = live_row_move(copy->row, ranges->thread_policy);
         ranges->runners[range->runner_index] = copy;
     } else {
         ThreadRange *moved = ranges->runners[--ranges->runner_count];

@@ -88,16 +88,17 @@ typedef struct {
 void ranges_init(Ranges *ranges, const RowPolicy *window_policy, const RowPolicy *thread_policy,
                  const Threads *threads, RangeParts (*parts_of)(OpenStart *start));
 
-/* Both last until ranges_finish_thread(), which may keep the row until the epoch's end. */
+/* Both last until ranges_finish_thread(), which may move the row away until the epoch's end. */
 void ranges_add_thread(ThreadRange *range, LiveRow *row, const ThreadStarts *starts);
 void ranges_finish_thread(Ranges *ranges, ThreadRange *range);
 
 void ranges_enter_interval(Ranges *ranges, ThreadRange *range, const Thread *thread);
 
-/* The thread runs on its home. */
-static inline void ranges_run(Ranges *ranges, ThreadRange *range, const Thread *thread)
+/* The thread runs on its home, which is `stream`. */
+static inline void ranges_run(Ranges *ranges, ThreadRange *range, const Thread *thread,
+                              guint stream)
 {
-    if (G_UNLIKELY(range->interval != ranges->intervals[thread->home]))
+    if (G_UNLIKELY(range->interval != ranges->intervals[stream]))
         ranges_enter_interval(ranges, range, thread);
 }
 

@@ -10,33 +10,33 @@ typedef struct {
 } Slices;
 
 typedef struct {
-    LiveRow *row;
+    LiveRow row;
 } ThreadSlices;
 
 static inline void slices_add_thread(Slices *slices, ThreadSlices *thread, const ThreadTag *tag)
 {
-    thread->row = row_table_open(&slices->rows, &slices->policy, tag);
+    row_table_enter(&slices->rows, &thread->row, tag);
 }
 
 static inline void slices_finish_thread(Slices *slices, ThreadSlices *thread)
 {
-    live_row_leave(thread->row, &slices->policy);
+    live_row_finish(&thread->row, &slices->policy);
 }
 
 static inline void slices_count(Slices *slices, ThreadSlices *thread)
 {
     slices->count++;
-    row_count_sample(&thread->row->row);
+    row_count_sample(&thread->row.row);
 }
 
 static inline void slices_add(Slices *slices, ThreadSlices *thread, Metric metric, guint64 value)
 {
-    row_add(&thread->row->row, slices->policy.pool, metric, value);
+    row_add(&thread->row.row, slices->policy.pool, metric, value);
 }
 
 static inline void slices_mark_unknown(ThreadSlices *thread, Metric metric)
 {
-    row_mark_unknown(&thread->row->row, metric);
+    row_mark_unknown(&thread->row.row, metric);
 }
 
 /* Takes all slices so far out. */

@@ -27,7 +27,8 @@ static inline Moments *moments_to_change(Row *row, Pool *pool, guint tally)
 
 void row_init(Row *row, const ThreadTag *thread)
 {
-    row->thread = (ThreadTag){.tid = thread->tid, .has_tid = thread->has_tid};
+    row->thread.tid = thread->tid;
+    row->thread.has_tid = thread->has_tid;
     row->thread_count = (guint64)thread->has_tid;
 }
 

@@ -5,6 +5,7 @@
 #include "windows/sample.h"
 
 typedef struct {
+    Moments times[METRIC_ALLOC];
     guint64 count;
     AllocRange range;
     ThreadTag thread;
@@ -12,7 +13,6 @@ typedef struct {
     guint16 more_tallies;    /* bit n: tally n, which is no time, has a place in `more` */
     guint16 unknown_tallies; /* bit n: tally n misses a part, so it is not reported */
     Moments *more;
-    Moments times[METRIC_ALLOC];
 } Row;
 
 G_STATIC_ASSERT(TALLY_COUNT <= 16);

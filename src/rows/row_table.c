@@ -1,13 +1,18 @@
 #include "row_table.h"
 
-LiveRow *row_table_open(RowTable *table, const RowPolicy *policy, const ThreadTag *thread)
+void row_table_enter(RowTable *table, LiveRow *live, const ThreadTag *thread)
 {
-    LiveRow *live = POOL_NEW0(policy->pool, LiveRow);
     row_init(&live->row, thread);
     live->table = table;
     live->followed = thread;
-    live->references = 1;
     chain_push(&table->live, &live->link);
+}
+
+LiveRow *row_table_open(RowTable *table, const RowPolicy *policy, const ThreadTag *thread)
+{
+    LiveRow *live = POOL_NEW0(policy->pool, LiveRow);
+    row_table_enter(table, live, thread);
+    live->references = 1;
     return live;
 }
 
@@ -24,29 +29,47 @@ static inline gboolean is_shown(const Row *row, const ThreadTag *thread, const R
            (G_LIKELY(!policy->thread_globs) || thread_tag_matches(thread, policy->thread_globs));
 }
 
-G_GNUC_NO_INLINE static void finish_row(LiveRow *live, const RowPolicy *policy)
+G_GNUC_NO_INLINE static void offer_row(LiveRow *live, const RowPolicy *policy)
 {
-    RowSet *finished = &live->table->finished;
-    gboolean is_first = !finished->kept;
     live_row_settle(live, policy);
     if (is_shown(&live->row, &live->row.thread, policy))
-        row_set_offer(finished, &live->row, policy);
+        row_set_offer(&live->table->finished, &live->row, policy);
     else
         row_release(&live->row, policy->pool);
-    /* A thread with very many windows leaves a first row in each. Given back at that size, the
-     * memory serves for the next of them, which saves an eighth of all that a name takes. */
-    gboolean is_wanted = is_first && finished->kept && !pool_has_spare(policy->pool, sizeof(Row));
-    pool_give(policy->pool, live, is_wanted ? sizeof(Row) : sizeof(LiveRow));
+}
+
+void live_row_finish(LiveRow *live, const RowPolicy *policy)
+{
+    if (G_UNLIKELY(!live->table))
+        return;
+    chain_remove(&live->table->live, &live->link);
+    if (!live->row.count || policy->thread_globs ||
+        !row_set_fold_if_cheap(&live->table->finished, &live->row, policy->pool))
+        offer_row(live, policy);
+}
+
+G_GNUC_NO_INLINE LiveRow *live_row_move(LiveRow *live, const RowPolicy *policy)
+{
+    live_row_settle(live, policy);
+    RowTable *table = g_steal_pointer(&live->table);
+    LiveRow *moved = pool_take(policy->pool, sizeof(LiveRow));
+    *moved = (LiveRow){.row = live->row, .table = table, .references = 1};
+    chain_remove(&table->live, &live->link);
+    chain_push(&table->live, &moved->link);
+    return moved;
 }
 
 void live_row_unref(LiveRow *live, const RowPolicy *policy)
 {
     if (--live->references > 0)
         return;
-    chain_remove(&live->table->live, &live->link);
-    if (!live->row.count || policy->thread_globs ||
-        !row_set_fold_if_cheap(&live->table->finished, &live->row, policy->pool))
-        finish_row(live, policy);
+    const RowSet *finished = &live->table->finished;
+    gboolean is_first = !finished->kept;
+    live_row_finish(live, policy);
+    /* A thread with very many windows leaves a first row in each. Given back at that size, the
+     * memory serves for the next of them, which saves an eighth of all that a name takes. */
+    if (G_UNLIKELY(is_first) && finished->kept && !pool_has_spare(policy->pool, sizeof(Row)))
+        pool_give(policy->pool, live, sizeof(Row));
     else
         POOL_FREE(policy->pool, live);
 }

@@ -18,7 +18,15 @@ typedef struct {
     guint32 references;
 } LiveRow;
 
-/* A row with one reference. `thread` must last until the row is settled. */
+/* Adds a row that lies in the caller's memory, and is all zeros. `thread` must last until the row
+ * is settled or finished. */
+void row_table_enter(RowTable *table, LiveRow *live, const ThreadTag *thread);
+/* Finishes such a row, unless it has been moved. */
+void live_row_finish(LiveRow *live, const RowPolicy *policy);
+/* Settles such a row, and moves it to one that has a reference. */
+LiveRow *live_row_move(LiveRow *live, const RowPolicy *policy);
+
+/* A row in the pool, with one reference. `thread` must last as above. */
 LiveRow *row_table_open(RowTable *table, const RowPolicy *policy, const ThreadTag *thread);
 /* The row keeps the label that its thread has now. */
 void live_row_settle(LiveRow *live, const RowPolicy *policy);

@@ -6,8 +6,8 @@
 /* All zeros is a thread that has not run. */
 typedef struct {
     guint64 origin_ns;       /* when it would have started, had it run without a break */
-    guint64 slice_start_ns;  /* log writes move both on */
     guint64 scheduled_ns;    /* as of the last reading */
+    guint64 slice_start_ns;  /* log writes move this and the origin on */
     guint8 is_slice_partial; /* the log lacks its beginning */
 } Clock;
 

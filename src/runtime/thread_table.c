@@ -2,21 +2,25 @@
 
 void thread_table_add(ThreadTable *table, Pool *pool, guint32 tid, Thread *thread)
 {
-    RecentThread *slot = &table->recent[tid % RECENT_THREADS];
-    if (G_UNLIKELY(slot->thread))
-        idmap_set(&table->older, pool, slot->tid, slot->thread);
-    *slot = (RecentThread){thread, tid, FALSE};
+    guint32 slot = tid % RECENT_THREADS;
+    if (G_UNLIKELY(table->threads[slot]))
+        idmap_set(&table->older, pool, ~table->inverted_tids[slot], table->threads[slot]);
+    table->inverted_tids[slot] = ~tid;
+    table->threads[slot] = thread;
     table->highest_tid = MAX(table->highest_tid, tid);
     table->count++;
 }
 
 void thread_table_finish(ThreadTable *table, Pool *pool, guint32 tid)
 {
-    RecentThread *slot = &table->recent[tid % RECENT_THREADS];
-    if (G_UNLIKELY(slot->tid != tid))
+    guint32 slot = tid % RECENT_THREADS;
+    if (G_LIKELY(table->inverted_tids[slot] == ~tid)) {
+        table->threads[slot] = NULL;
+    } else {
         idmap_set(&table->older, pool, tid, NULL);
-    if (slot->tid == tid || !slot->thread)
-        *slot = (RecentThread){NULL, tid, TRUE};
+        if (!table->threads[slot])
+            table->inverted_tids[slot] = ~tid;
+    }
     table->count--;
 }
 
@@ -33,13 +37,14 @@ void thread_table_visit(const ThreadTable *table, GFunc visit, gpointer data)
             g_ptr_array_add(older, table->older.slots[place].value);
     g_ptr_array_foreach(older, visit, data);
     for (guint32 place = 0; place < used_slots(table); place++)
-        if (table->recent[place].thread)
-            visit(table->recent[place].thread, data);
+        if (table->threads[place])
+            visit(table->threads[place], data);
 }
 
 void thread_table_clear(ThreadTable *table, Pool *pool)
 {
     idmap_clear(&table->older, pool);
-    memset(table->recent, 0, used_slots(table) * sizeof(RecentThread));
+    memset(table->inverted_tids, 0, used_slots(table) * sizeof(guint32));
+    memset(table->threads, 0, used_slots(table) * sizeof(Thread *));
     table->count = table->highest_tid = 0;
 }

@@ -8,33 +8,27 @@
 
 typedef struct Thread Thread;
 
-typedef struct {
-    Thread *thread;
-    guint32 tid;
-    guint32 has_finished;
-} RecentThread;
-
 /* All zeros is empty. */
 typedef struct {
     IdMap older;
     guint32 count;
-    guint32 highest_tid; /* so far */
-    RecentThread recent[RECENT_THREADS];
+    guint32 highest_tid;                   /* so far */
+    guint32 inverted_tids[RECENT_THREADS]; /* so that a slot of zeros is no thread's */
+    Thread *threads[RECENT_THREADS];       /* NULL where the thread has finished */
 } ThreadTable;
 
 static inline Thread *thread_table_get(const ThreadTable *table, guint32 tid)
 {
-    const RecentThread *slot = &table->recent[tid % RECENT_THREADS];
-    if (G_LIKELY(slot->tid == tid))
-        return slot->thread;
+    if (G_LIKELY(table->inverted_tids[tid % RECENT_THREADS] == ~tid))
+        return table->threads[tid % RECENT_THREADS];
     return tid > table->highest_tid ? NULL : idmap_get(&table->older, tid);
 }
 
 /* Forgets a thread some time after it has finished. */
 static inline gboolean thread_table_has_finished(const ThreadTable *table, guint32 tid)
 {
-    const RecentThread *slot = &table->recent[tid % RECENT_THREADS];
-    return slot->tid == tid && slot->has_finished;
+    return table->inverted_tids[tid % RECENT_THREADS] == ~tid &&
+           !table->threads[tid % RECENT_THREADS];
 }
 
 void thread_table_add(ThreadTable *table, Pool *pool, guint32 tid, Thread *thread);

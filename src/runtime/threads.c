@@ -90,5 +90,5 @@ void threads_take_off(Threads *threads, Thread *thread, ThreadState state)
 {
     if (state == THREAD_STOPPED || thread->state == THREAD_RUNNING)
         threads->running[thread->home] = NULL;
-    thread->state = (guint16)state;
+    thread->state = (guint8)state;
 }

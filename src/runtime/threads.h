@@ -23,8 +23,8 @@ struct Thread {
     ThreadTag tag;
     guint32 home_changes; /* Losses.changes of its home, when it came there */
     guint16 home;
-    guint16 state;         /* ThreadState */
-    guint16 is_seen_whole; /* created within the log, and without a gap since */
+    guint8 state;       /* ThreadState */
+    bool is_seen_whole; /* created within the log, and without a gap since */
 };
 
 /* All zeros is empty. */

@@ -2,9 +2,11 @@
 
 static inline guint64 *clocks_to_change(ThreadWaits *thread)
 {
-    if (thread->shared && thread->shared->references) {
+    if (thread->sharer_count) {
         thread->shared->clocks = thread->clocks;
+        thread->shared->references = thread->sharer_count;
         thread->shared = NULL;
+        thread->sharer_count = 0;
     }
     return thread->clocks.ns;
 }
@@ -140,7 +142,7 @@ void waits_finish(const Waits *waits, ThreadWaits *thread)
 
 void waits_add_log_write(ThreadWaits *thread, guint64 written_ns)
 {
-    thread->call_ns = thread->shared && thread->shared->references ? 0 : thread->call_ns;
+    thread->call_ns = thread->sharer_count ? 0 : thread->call_ns;
     add_wait(thread, CAUSE_EVENTLOG, written_ns, (PauseClocks){0});
 }
 
@@ -148,7 +150,7 @@ void waits_split_call(Waits *waits, ThreadWaits *thread, const ForeignCall *call
 {
     waits->splits_calls = TRUE;
     if (!thread || thread->kind != WAITS_AFTER_CALL ||
-        (thread->shared && thread->shared->references)) /* a START has seen the call */
+        thread->sharer_count) /* a START has seen the call */
         return;
     PauseClocks paused;
     waited_ns = MIN(waited_ns, thread->call_ns);

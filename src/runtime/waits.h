@@ -49,6 +49,7 @@ typedef struct {
     guint64 since_ns;
     guint64 runnable_ns;  /* outside pauses; it is not in `clocks` */
     SharedClocks *shared; /* that is not filled in yet, or NULL */
+    guint64 sharer_count; /* the readings that wait for it */
     PauseClocks paused;   /* as of since_ns */
     guint64 call_ns;      /* how long the last call took */
     WaitClocks clocks;
@@ -89,11 +90,9 @@ gboolean waits_take_call(ThreadWaits *thread);
 
 static inline WaitReading waits_read(const Waits *waits, ThreadWaits *thread)
 {
-    if (!thread->shared) {
+    if (!thread->shared)
         thread->shared = pool_take(waits->pool, sizeof(SharedClocks));
-        thread->shared->references = 0;
-    }
-    thread->shared->references++;
+    thread->sharer_count++;
     return (WaitReading){thread->runnable_ns, thread->shared};
 }
 
@@ -118,9 +117,11 @@ static inline Waited waited_in_all(const WaitClocks *clocks)
     return (Waited){0, &none, clocks};
 }
 
-static inline void waits_release(const Waits *waits, const ThreadWaits *thread, WaitReading reading)
+static inline void waits_release(const Waits *waits, ThreadWaits *thread, WaitReading reading)
 {
-    if (--reading.others->references == 0 && reading.others != thread->shared)
+    if (G_LIKELY(reading.others == thread->shared))
+        thread->sharer_count--;
+    else if (--reading.others->references == 0)
         POOL_FREE(waits->pool, reading.others);
 }
 

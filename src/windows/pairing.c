@@ -36,14 +36,15 @@ void pairing_init_own(OwnStarts *own, ThreadStarts *thread, WindowStarts *window
     *own = (OwnStarts){.thread = thread, .window = window, .window_id = window_id};
 }
 
-void pairing_open(Pairing *pairing, OwnStarts *own, OpenStart *start, const Event *marker)
+void pairing_open(Pairing *pairing, ThreadStarts *thread, OwnStarts *own, OpenStart *start,
+                  const Event *marker)
 {
     start->own = own;
     start->id = NULL;
     start->ordinal = ++pairing->start_count;
     start->start_ns = marker->time_ns;
     start->is_span = start->is_guessed = FALSE;
-    chain_push(&own->thread->newest, &start->in_thread);
+    chain_push(&thread->newest, &start->in_thread);
     chain_push(&own->newest, &start->in_own);
     if (!own->has_ended)
         queue_push(&own->window->handoff_candidates, &start->for_handoff);
@@ -54,11 +55,11 @@ void pairing_open(Pairing *pairing, OwnStarts *own, OpenStart *start, const Even
         add_id(pairing, start, marker);
 }
 
-void pairing_remove(Pairing *pairing, OpenStart *start, gboolean is_closed)
+void pairing_remove(Pairing *pairing, ThreadStarts *thread, OpenStart *start, gboolean is_closed)
 {
     OwnStarts *own = start->own;
-    if (G_LIKELY(own->thread)) {
-        chain_remove(&own->thread->newest, &start->in_thread);
+    if (G_LIKELY(thread)) {
+        chain_remove(&thread->newest, &start->in_thread);
     } else {
         queue_remove(&pairing->orphans, &start->in_thread);
         pairing->orphan_count--;

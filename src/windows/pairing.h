@@ -85,7 +85,8 @@ static inline OpenStart *newer_start(const OpenStart *start)
 
 void pairing_init_own(OwnStarts *own, ThreadStarts *thread, WindowStarts *window,
                       guint32 window_id);
-void pairing_open(Pairing *pairing, OwnStarts *own, OpenStart *start, const Event *marker);
+void pairing_open(Pairing *pairing, ThreadStarts *thread, OwnStarts *own, OpenStart *start,
+                  const Event *marker);
 
 /* For a START without an id that its END follows at once. If that is sure to close it, and no START
  * of its name is open around it, sets `start` up without linking it anywhere; then nothing needs to
@@ -128,8 +129,9 @@ static inline OpenStart *pairing_namesake_around(const OpenStart *start)
     return start->id && outer->id->value != start->id->value ? NULL : outer;
 }
 
-/* is_closed: it gave a sample; else it is counted as unclosed. */
-void pairing_remove(Pairing *pairing, OpenStart *start, gboolean is_closed);
+/* `thread` is the START's, or NULL if that has finished. is_closed: it gave a sample; else it is
+ * counted as unclosed. */
+void pairing_remove(Pairing *pairing, ThreadStarts *thread, OpenStart *start, gboolean is_closed);
 
 /* Counts a marker whose writer cannot be told. `window` is NULL for a span's END. */
 void pairing_reject(Pairing *pairing, WindowStarts *window, const Event *marker);
