@@ -4,8 +4,9 @@ void thread_table_add(ThreadTable *table, Pool *pool, guint32 tid, Thread *threa
 {
     guint32 slot = tid % RECENT_THREADS;
     if (G_UNLIKELY(table->threads[slot]))
-        idmap_set(&table->older, pool, ~table->inverted_tids[slot], table->threads[slot]);
-    table->inverted_tids[slot] = ~tid;
+        idmap_set(&table->older, pool, table->laps[slot] - (RECENT_THREADS - 1) + slot,
+                  table->threads[slot]);
+    table->laps[slot] = thread_lap(tid);
     table->threads[slot] = thread;
     table->highest_tid = MAX(table->highest_tid, tid);
     table->count++;
@@ -14,12 +15,12 @@ void thread_table_add(ThreadTable *table, Pool *pool, guint32 tid, Thread *threa
 void thread_table_finish(ThreadTable *table, Pool *pool, guint32 tid)
 {
     guint32 slot = tid % RECENT_THREADS;
-    if (G_LIKELY(table->inverted_tids[slot] == ~tid)) {
+    if (G_LIKELY(table->laps[slot] == thread_lap(tid))) {
         table->threads[slot] = NULL;
     } else {
         idmap_set(&table->older, pool, tid, NULL);
         if (!table->threads[slot])
-            table->inverted_tids[slot] = ~tid;
+            table->laps[slot] = thread_lap(tid);
     }
     table->count--;
 }
@@ -44,7 +45,7 @@ void thread_table_visit(const ThreadTable *table, GFunc visit, gpointer data)
 void thread_table_clear(ThreadTable *table, Pool *pool)
 {
     idmap_clear(&table->older, pool);
-    memset(table->inverted_tids, 0, used_slots(table) * sizeof(guint32));
+    memset(table->laps, 0, used_slots(table) * sizeof(guint32));
     memset(table->threads, 0, used_slots(table) * sizeof(Thread *));
     table->count = table->highest_tid = 0;
 }

@@ -12,14 +12,20 @@ typedef struct Thread Thread;
 typedef struct {
     IdMap older;
     guint32 count;
-    guint32 highest_tid;                   /* so far */
-    guint32 inverted_tids[RECENT_THREADS]; /* so that a slot of zeros is no thread's */
-    Thread *threads[RECENT_THREADS];       /* NULL where the thread has finished */
+    guint32 highest_tid;             /* so far */
+    guint32 laps[RECENT_THREADS];    /* thread_lap() of the slot's thread, or 0 */
+    Thread *threads[RECENT_THREADS]; /* NULL where the thread has finished */
 } ThreadTable;
+
+/* The last id of its round through the slots. */
+static inline guint32 thread_lap(guint32 tid)
+{
+    return tid | (RECENT_THREADS - 1);
+}
 
 static inline Thread *thread_table_get(const ThreadTable *table, guint32 tid)
 {
-    if (G_LIKELY(table->inverted_tids[tid % RECENT_THREADS] == ~tid))
+    if (G_LIKELY(table->laps[tid % RECENT_THREADS] == thread_lap(tid)))
         return table->threads[tid % RECENT_THREADS];
     return tid > table->highest_tid ? NULL : idmap_get(&table->older, tid);
 }
@@ -27,7 +33,7 @@ static inline Thread *thread_table_get(const ThreadTable *table, guint32 tid)
 /* Forgets a thread some time after it has finished. */
 static inline gboolean thread_table_has_finished(const ThreadTable *table, guint32 tid)
 {
-    return table->inverted_tids[tid % RECENT_THREADS] == ~tid &&
+    return table->laps[tid % RECENT_THREADS] == thread_lap(tid) &&
            !table->threads[tid % RECENT_THREADS];
 }
 

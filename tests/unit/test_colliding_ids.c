@@ -33,9 +33,29 @@ static void test_against_a_plain_table(void)
     pool_clear(&pool);
 }
 
+static void test_an_empty_slot_is_no_finished_thread(void)
+{
+    static const guint32 tids[] = {0, RECENT_THREADS - 1, G_MAXUINT32 - RECENT_THREADS + 1,
+                                   G_MAXUINT32};
+    static ThreadTable table;
+    static char thread;
+    Pool pool = {0};
+    for (gsize i = 0; i < G_N_ELEMENTS(tids); i++) {
+        g_assert_false(thread_table_has_finished(&table, tids[i]));
+        thread_table_add(&table, &pool, tids[i], (Thread *)&thread);
+        g_assert_false(thread_table_has_finished(&table, tids[i]));
+        thread_table_finish(&table, &pool, tids[i]);
+        g_assert_true(thread_table_has_finished(&table, tids[i]));
+        thread_table_clear(&table, &pool);
+    }
+    pool_clear(&pool);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/thread-table/against-a-plain-table", test_against_a_plain_table);
+    g_test_add_func("/thread-table/an-empty-slot-is-no-finished-thread",
+                    test_an_empty_slot_is_no_finished_thread);
     return g_test_run();
 }
