@@ -94,6 +94,19 @@ static inline void close_on_own_thread(Engine *engine, ThreadParts *writer, Wind
     remove_start(engine, writer, start, TRUE, kind);
 }
 
+static void list_starts(gpointer thread, gpointer list)
+{
+    g_ptr_array_add(list, &((ThreadParts *)thread)->starts);
+}
+
+static void expect_handoffs(Engine *engine)
+{
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    list_starts(&engine->nobody, threads);
+    thread_table_visit(&engine->threads.table, list_starts, threads);
+    pairing_expect_handoffs(&engine->pairing, threads);
+}
+
 /* Returns the START if it is the writer's own, and else deals with the END itself. `start` is the
  * writer's newest if that fits the END, or NULL. */
 G_GNUC_NO_INLINE static OpenStart *find_start(Engine *engine, ThreadParts *writer, OpenStart *start,
@@ -101,6 +114,8 @@ G_GNUC_NO_INLINE static OpenStart *find_start(Engine *engine, ThreadParts *write
 {
     const Thread *thread = writer == &engine->nobody ? NULL : &writer->thread;
     OwnStarts *own = end->name == NO_NAME ? NULL : &own_of(engine, writer, end->name)->starts;
+    if (pairing_is_first_handoff(&engine->pairing, own, end))
+        expect_handoffs(engine);
     if (!start)
         start = pairing_find(&engine->pairing, &writer->starts, own, thread, &engine->losses, end);
     if (!start && own)
@@ -174,7 +189,7 @@ G_GNUC_NO_INLINE __attribute__((flatten)) static void take_any_end(Engine *engin
     if (G_UNLIKELY(!writer))
         return;
     HelperBytes bytes = messages_take_marker(&writer->messages, marker);
-    OpenStart *start = pairing_find_newest(&writer->starts, marker);
+    OpenStart *start = pairing_find_newest(&engine->pairing, &writer->starts, marker);
     if (G_UNLIKELY(!start || start->is_guessed))
         start = find_start(engine, writer, start, marker, bytes);
     if (G_LIKELY(start))
@@ -245,7 +260,8 @@ close_with_bytes(Engine *engine, ThreadParts *writer, OpenStart *start, const Ev
 void markers_end(Engine *engine, const Event *marker)
 {
     ThreadParts *writer = find_plain_writer(engine, marker);
-    OpenStart *start = writer ? pairing_find_newest(&writer->starts, marker) : NULL;
+    OpenStart *start =
+        writer ? pairing_find_newest(&engine->pairing, &writer->starts, marker) : NULL;
     if (G_UNLIKELY(!start || start->is_guessed || !samples_is_plain(writer, start_parts(start))))
         take_any_end(engine, marker);
     else if (G_UNLIKELY(writer->messages.bytes.kind != NO_BYTES))

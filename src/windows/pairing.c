@@ -36,6 +36,40 @@ void pairing_init_own(OwnStarts *own, ThreadStarts *thread, WindowStarts *window
     *own = (OwnStarts){.thread = thread, .window = window, .window_id = window_id};
 }
 
+/* Whether its STARTs are among their window's candidates for a handoff. */
+static inline gboolean is_listed(const Pairing *pairing, const OwnStarts *own)
+{
+    return G_UNLIKELY(pairing->expects_handoffs) && !own->has_ended;
+}
+
+static int by_ordinal(gconstpointer a, gconstpointer b)
+{
+    guint64 first = (*(const OpenStart *const *)a)->ordinal;
+    guint64 second = (*(const OpenStart *const *)b)->ordinal;
+    return (first > second) - (first < second);
+}
+
+static void add_candidates(const Pairing *pairing, const Link *newest, GPtrArray *candidates)
+{
+    for (OpenStart *start = LINKED(newest, OpenStart, in_thread); start; start = older_start(start))
+        if (is_listed(pairing, start->own))
+            g_ptr_array_add(candidates, start);
+}
+
+void pairing_expect_handoffs(Pairing *pairing, const GPtrArray *threads)
+{
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new();
+    pairing->expects_handoffs = TRUE;
+    add_candidates(pairing, pairing->orphans.newest, candidates);
+    for (guint i = 0; i < threads->len; i++)
+        add_candidates(pairing, ((const ThreadStarts *)threads->pdata[i])->newest, candidates);
+    g_ptr_array_sort(candidates, by_ordinal);
+    for (guint i = 0; i < candidates->len; i++) {
+        OpenStart *start = candidates->pdata[i];
+        queue_push(&start->own->window->handoff_candidates, &start->for_handoff);
+    }
+}
+
 void pairing_open(Pairing *pairing, ThreadStarts *thread, OwnStarts *own, OpenStart *start,
                   const Event *marker)
 {
@@ -46,7 +80,7 @@ void pairing_open(Pairing *pairing, ThreadStarts *thread, OwnStarts *own, OpenSt
     start->is_span = start->is_guessed = FALSE;
     chain_push(&thread->newest, &start->in_thread);
     chain_push(&own->newest, &start->in_own);
-    if (!own->has_ended)
+    if (is_listed(pairing, own))
         queue_push(&own->window->handoff_candidates, &start->for_handoff);
     own->has_started = TRUE;
     own->open_count++;
@@ -65,7 +99,7 @@ void pairing_remove(Pairing *pairing, ThreadStarts *thread, OpenStart *start, gb
         pairing->orphan_count--;
     }
     chain_remove(&own->newest, &start->in_own);
-    if (G_UNLIKELY(!own->has_ended))
+    if (is_listed(pairing, own))
         queue_remove(&own->window->handoff_candidates, &start->for_handoff);
     if (G_UNLIKELY(start->id))
         remove_id(pairing, start);
@@ -76,9 +110,9 @@ void pairing_remove(Pairing *pairing, ThreadStarts *thread, OpenStart *start, gb
 }
 
 /* A thread that ends a window itself is not one that hands it off. */
-void pairing_note_first_end(OwnStarts *own)
+void pairing_note_first_end(const Pairing *pairing, OwnStarts *own)
 {
-    for (Link *link = own->newest; link; link = link->older)
+    for (Link *link = own->newest; is_listed(pairing, own) && link; link = link->older)
         queue_remove(&own->window->handoff_candidates,
                      &LINKED(link, OpenStart, in_own)->for_handoff);
     own->has_ended = TRUE;
@@ -161,7 +195,7 @@ static OpenStart *find_span(Pairing *pairing, const ThreadStarts *writer, const 
     if (!start)
         pairing->unopened_spans++;
     else if (start->own->thread == writer && !start->own->has_ended)
-        pairing_note_first_end(start->own);
+        pairing_note_first_end(pairing, start->own);
     return start;
 }
 
@@ -174,7 +208,7 @@ G_GNUC_NO_INLINE OpenStart *pairing_find(Pairing *pairing, const ThreadStarts *w
     gboolean is_seen_whole = thread && thread->is_seen_whole;
     gboolean is_first_marker = !own->has_started && !own->has_ended;
     if (!own->has_ended)
-        pairing_note_first_end(own);
+        pairing_note_first_end(pairing, own);
 
     OpenStart *start = LINKED(own->newest, OpenStart, in_own);
     if (end->detail & MARKER_HAS_ID)

@@ -64,6 +64,7 @@ typedef struct {
     Queue orphans; /* of finished threads: another thread may still end them */
     guint orphan_count;
     guint64 unopened_spans;
+    gboolean expects_handoffs; /* until then, no window has candidates for one */
 } Pairing;
 
 static inline OpenStart *newest_start(const ThreadStarts *thread)
@@ -102,18 +103,30 @@ static inline gboolean pairing_open_briefly(Pairing *pairing, OwnStarts *own, Op
     return TRUE;
 }
 
-void pairing_note_first_end(OwnStarts *own);
+void pairing_note_first_end(const Pairing *pairing, OwnStarts *own);
 
 /* Most ENDs are for the newest START of their thread. Returns that, or NULL for pairing_find(). */
-static inline OpenStart *pairing_find_newest(const ThreadStarts *writer, const Event *end)
+static inline OpenStart *pairing_find_newest(const Pairing *pairing, const ThreadStarts *writer,
+                                             const Event *end)
 {
     OpenStart *start = newest_start(writer);
     if (G_UNLIKELY(!start || start->own->window_id != end->name || end->detail & MARKER_HAS_ID))
         return NULL;
     if (!start->own->has_ended)
-        pairing_note_first_end(start->own);
+        pairing_note_first_end(pairing, start->own);
     return start;
 }
+
+/* Most logs have no handoff, and listing the candidates for one costs a short-lived thread a
+ * twentieth of its time. So that begins when this is TRUE of an END, before pairing_find(). */
+static inline gboolean pairing_is_first_handoff(const Pairing *pairing, const OwnStarts *own,
+                                                const Event *end)
+{
+    return !pairing->expects_handoffs && own && !own->has_started && !(end->detail & MARKER_HAS_ID);
+}
+
+/* `threads` has the ThreadStarts of all that live. */
+void pairing_expect_handoffs(Pairing *pairing, const GPtrArray *threads);
 
 /* The START that this END closes; if there is none, counts the END as unopened. `own` is the
  * writer's, or NULL for a span. `thread` is NULL if the log has no threads. */
