@@ -74,6 +74,15 @@ def test_several_handoffs_at_once_give_only_the_total(path):
     assert windows(path, "--to", "15ns")["a"]["metrics"]["wall"]["total"] is None
 
 
+def test_the_first_handoffs_take_the_oldest_starts_of_any_thread(path):
+    log = Log()
+    for time, tid, status in (10, 3, MVAR), (20, 1, FINISHED), (30, 2, MVAR), (40, 4, FINISHED):
+        log.spawn(time, tid).say(time, "START:a").stop(time, tid, status)
+    for tid in range(5, 9):
+        log.spawn(100 * tid, tid).say(100 * tid, "END:a").stop(100 * tid, tid, FINISHED)
+    assert [row["tid"] for row in samples(log.save(path))] == ["3", "1", "2", "4"]
+
+
 def test_no_handoff_to_a_thread_from_before_the_log(path):
     log = Log().spawn(1, 1).say(10, "START:a").stop(30, 1).run(40, 2).say(50, "END:a").stop(60, 2)
     found = windows(log.save(path))["a"]
@@ -86,6 +95,15 @@ def test_finished_threads_keep_their_newest_starts(path):
         log.spawn(tid, tid).say(tid, f"START {tid} a").stop(tid, tid, FINISHED)
     log.spawn(70000, 70000).say(70000, "STOP 2 a").say(70000, "STOP 3 a").stop(70000, 70000)
     assert [row["tid"] for row in samples(log.save(path))] == ["3"]
+
+
+def test_labels_stay_with_their_threads_where_two_capabilities_take_turns(path):
+    log, labels = Log(), {}
+    for tid in range(1, 6000):
+        time, on, labels[str(tid)] = 5 * tid, tid % 2, f"{tid}-" * (1 + tid % 90)
+        log.spawn(time, tid, on).label(time + 2, tid, labels[str(tid)], on)
+        log.window(time + 4, time + 6, "a", on).stop(time + 8, tid, FINISHED, on)
+    assert {row["tid"]: row["label"] for row in samples(log.save(path))} == labels
 
 
 def test_events_after_a_threads_finish_are_ignored(path):
