@@ -231,7 +231,7 @@ static inline void measure_on_thread(Engine *engine, ThreadParts *thread, StartP
     }
     WindowSelf *self = is_kept && sample_has(sample, METRIC_CPU) ? &window->self : NULL;
     if (kind == SAMPLE_ANY)
-        self_close(&engine->self, &thread->self, &start->start, self, cpu_ns);
+        self_close(&engine->self, &thread->self, &start->start, &start->self, self, cpu_ns);
     else
         self_close_nested(&thread->self, &start->self, self, cpu_ns);
     if (kind == SAMPLE_BRIEF)

@@ -91,11 +91,11 @@ G_GNUC_NO_INLINE static guint64 close_crossing(const Self *self, ThreadSelf *thr
     return self_ns;
 }
 
-void self_close(const Self *self, ThreadSelf *thread, OpenStart *start, WindowSelf *window,
-                guint64 cpu_ns)
+void self_close(const Self *self, ThreadSelf *thread, OpenStart *start, const StartSelf *part,
+                WindowSelf *window, guint64 cpu_ns)
 {
     if (G_LIKELY(self_is_nested(thread) && !newer_start(start))) {
-        self_close_nested(thread, self->part_of(start), window, cpu_ns);
+        self_close_nested(thread, part, window, cpu_ns);
         return;
     }
     guint64 self_ns = close_crossing(self, thread, start, window, cpu_ns);

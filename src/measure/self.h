@@ -52,8 +52,8 @@ static inline gboolean self_is_nested(const ThreadSelf *thread)
 }
 
 /* For an END on the START's own thread. `window` is NULL if the sample is not counted. */
-void self_close(const Self *self, ThreadSelf *thread, OpenStart *start, WindowSelf *window,
-                guint64 cpu_ns);
+void self_close(const Self *self, ThreadSelf *thread, OpenStart *start, const StartSelf *part,
+                WindowSelf *window, guint64 cpu_ns);
 
 /* The same for the newest START of a thread that self_is_nested(). */
 static inline void self_close_nested(ThreadSelf *thread, const StartSelf *start, WindowSelf *window,
