@@ -2,6 +2,7 @@
 
 #define INFO_TABLE_STRINGS 6
 #define LENGTH_WRAP 0x10000
+#define SKIPPED_BYTES (64 << 10)
 
 static gsize measure_info_table(const guint8 *event, const guint8 *end, gsize declared)
 {
@@ -90,5 +91,34 @@ gboolean walk_on(Walk *walk, Record *record)
     if (header_has_timestamp(walk->header, record->id))
         record->time_ns = load_be64(bytes + ID_BYTES);
     walk->offset += length;
+    return TRUE;
+}
+
+/* Up to the end of a piece of the source, so that no piece is read twice. */
+static void skip_others(Walk *walk, guint16 wanted_id)
+{
+    gsize bytes = MIN(walk->end - walk->offset, SKIPPED_BYTES - walk->offset % SKIPPED_BYTES);
+    const guint8 *first = bytes ? view_at(walk->view, walk->offset, bytes) : NULL;
+    gsize done = 0;
+    while (first && bytes - done >= VARIABLE_HEAD_BYTES) {
+        guint16 id = load_be16(first + done);
+        gsize length = header_event_bytes(walk->header, id);
+        if (length == VARIABLE_EVENT)
+            length = VARIABLE_HEAD_BYTES + (gsize)load_be16(first + done + FIXED_HEAD_BYTES);
+        if (id == wanted_id || id == ID_BLOCK_MARKER || may_misstate_length(id) ||
+            length > bytes - done)
+            break;
+        done += length;
+    }
+    walk->offset += done;
+}
+
+gboolean walk_to(Walk *walk, guint16 id, Record *record)
+{
+    do {
+        skip_others(walk, id);
+        if (!walk_on(walk, record))
+            return FALSE;
+    } while (record->id != id);
     return TRUE;
 }

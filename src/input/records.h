@@ -25,3 +25,5 @@ typedef struct {
 
 /* Steps over one record. FALSE at the end, and at anything but a whole, declared event. */
 gboolean walk_on(Walk *walk, Record *record);
+/* The same, until it has stepped over a record with this id. */
+gboolean walk_to(Walk *walk, guint16 id, Record *record);

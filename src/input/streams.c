@@ -151,9 +151,8 @@ static void drop_strays(Streams *streams, guint64 before_ns)
 static void find_created_capabilities(Streams *streams, const Block *block)
 {
     Walk walk = walk_over(streams, block);
-    for (Record record = {0}; walk_on(&walk, &record);)
-        if (record.id == ID_CAP_CREATE &&
-            load_be16(record.payload) == streams->known_capabilities &&
+    for (Record record = {0}; walk_to(&walk, ID_CAP_CREATE, &record);)
+        if (load_be16(record.payload) == streams->known_capabilities &&
             streams->known_capabilities < MAX_CAPABILITIES)
             find_stream(streams, streams->known_capabilities++);
     if (streams->known_capabilities && !streams->is_lossy && walk.offset + ID_BYTES >= walk.end)
