@@ -46,7 +46,7 @@ typedef enum {
     EVENT_LABEL,         /* tid, text; the kinds with text come last */
     EVENT_BINARY,        /* tid: its key; text: the other fields of its evs1b record */
     EVENT_COST_CENTRE,   /* tid: its id; text: label, module and location, with NULs between */
-    EVENT_STACK_SAMPLE,  /* tid: a capability; text: ids as logged, innermost first; detail: 1 */
+    EVENT_STACK_SAMPLE,  /* text: ids as logged, innermost first; tid: the first; detail: 1 */
     EVENT_COUNTER_NAMES, /* text: the names of COUNTER_NAMED and up, between spaces */
 } EventKind;
 
@@ -124,7 +124,8 @@ typedef struct {
         guint64 id; /* of a marker; 0 without MARKER_HAS_ID */
         struct {
             guint32 offset; /* into EventBatch.text */
-            guint32 length;
+            guint16 length;
+            guint16 capability; /* of an EVENT_STACK_SAMPLE */
         } text;
     };
     union {

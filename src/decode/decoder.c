@@ -1,5 +1,7 @@
 #include "decoder.h"
 
+#include "cost_centres.h"
+
 /* A time that falls by more than this is damage, not the runtime's jitter. */
 #define MAX_JITTER_NS 1000000
 #define NS_PER_SECOND 1000000000
@@ -140,8 +142,10 @@ static gboolean decode_stock(Decoder *decoder, guint16 id, guint64 time_ns, cons
         emit(decoder, EVENT_HEAP_ALLOCATED, 0, load_be64(payload + 4), 0);
         break;
     case ID_COST_CENTRE:
+        decode_cost_centre(decoder, payload, size);
+        break;
     case ID_COST_CENTRE_SAMPLE:
-        decode_cost_centres(decoder, id, payload, size);
+        decode_stack_sample(decoder, payload, size);
         break;
     default:
         note_process_fact(decoder->info, id, time_ns, payload, size);
@@ -192,7 +196,8 @@ static gboolean decode_one(Decoder *decoder, DecodeResult *result, const guint8 
 G_ALWAYS_INLINE static inline gsize take_event(Decoder *decoder, guint16 id, const guint8 *event,
                                                const guint8 *end)
 {
-    gboolean is_variable = id == ID_USER_MSG || id == ID_THREAD_LABEL;
+    gboolean is_variable =
+        id == ID_USER_MSG || id == ID_THREAD_LABEL || id == ID_COST_CENTRE_SAMPLE;
     gsize size = load_be16(event + FIXED_HEAD_BYTES);
     gsize length = header_event_bytes(decoder->header, id);
     if (is_variable && G_UNLIKELY(length != VARIABLE_EVENT))
@@ -201,6 +206,8 @@ G_ALWAYS_INLINE static inline gsize take_event(Decoder *decoder, guint16 id, con
     if (G_UNLIKELY(length > (gsize)(end - event)))
         return 0;
     const guint8 *payload = event + (is_variable ? VARIABLE_HEAD_BYTES : FIXED_HEAD_BYTES);
+    if (id == ID_COST_CENTRE_SAMPLE)
+        return decode_stack_sample(decoder, payload, size) ? length : 0;
     if (id != ID_USER_MSG)
         return decode_thread_event(decoder, id, payload, size) ? length : 0;
     const KnownMarker *known = known_markers_find(decoder->known_markers, payload, size);
@@ -226,15 +233,16 @@ G_GNUC_NO_INLINE static const guint8 *decode_fast(Decoder *shared, const guint8 
         if (G_UNLIKELY(!is_in_order(&decoder, time_ns) || !time_ns))
             break;
         decoder.last_ns = time_ns;
-        gsize length = id == ID_USER_MSG        ? take_event(&decoder, ID_USER_MSG, event, end)
-                       : id == ID_RUN_THREAD    ? take_event(&decoder, ID_RUN_THREAD, event, end)
-                       : id == ID_STOP_THREAD   ? take_event(&decoder, ID_STOP_THREAD, event, end)
-                       : id == ID_THREAD_WAKEUP ? take_event(&decoder, ID_THREAD_WAKEUP, event, end)
-                       : id == ID_CREATE_THREAD ? take_event(&decoder, ID_CREATE_THREAD, event, end)
-                       : id == ID_THREAD_LABEL  ? take_event(&decoder, ID_THREAD_LABEL, event, end)
-                       : id == ID_MIGRATE_THREAD
-                           ? take_event(&decoder, ID_MIGRATE_THREAD, event, end)
-                           : 0;
+        gsize length =
+            id == ID_USER_MSG             ? take_event(&decoder, ID_USER_MSG, event, end)
+            : id == ID_RUN_THREAD         ? take_event(&decoder, ID_RUN_THREAD, event, end)
+            : id == ID_STOP_THREAD        ? take_event(&decoder, ID_STOP_THREAD, event, end)
+            : id == ID_THREAD_WAKEUP      ? take_event(&decoder, ID_THREAD_WAKEUP, event, end)
+            : id == ID_CREATE_THREAD      ? take_event(&decoder, ID_CREATE_THREAD, event, end)
+            : id == ID_THREAD_LABEL       ? take_event(&decoder, ID_THREAD_LABEL, event, end)
+            : id == ID_MIGRATE_THREAD     ? take_event(&decoder, ID_MIGRATE_THREAD, event, end)
+            : id == ID_COST_CENTRE_SAMPLE ? take_event(&decoder, ID_COST_CENTRE_SAMPLE, event, end)
+                                          : 0;
         if (G_UNLIKELY(!length))
             break;
         event += length;

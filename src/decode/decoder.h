@@ -52,13 +52,14 @@ static inline Event *emit(Decoder *decoder, EventKind kind, guint32 tid, guint64
     return event;
 }
 
-static inline void emit_text(Decoder *decoder, EventKind kind, guint32 tid, const guint8 *text,
-                             gsize length)
+static inline Event *emit_text(Decoder *decoder, EventKind kind, guint32 tid, const guint8 *text,
+                               gsize length)
 {
     Event *event = emit(decoder, kind, tid, 0, 0);
     decoder->has_text = TRUE;
     event->text.offset = (guint32)(text - decoder->text_base);
-    event->text.length = (guint32)length;
+    event->text.length = (guint16)length;
+    return event;
 }
 
 static inline void emit_message(Decoder *decoder, Channel channel, const guint8 *text, gsize length)
@@ -70,9 +71,6 @@ static inline void emit_message(Decoder *decoder, Channel channel, const guint8 
 gboolean decode_patched(Decoder *decoder, const guint8 *record, gsize length);
 /* Forgets all readings, as after a loss. */
 void patched_state_clear(PatchedState *state);
-
-/* Takes ID_COST_CENTRE or ID_COST_CENTRE_SAMPLE. */
-void decode_cost_centres(Decoder *decoder, guint16 id, const guint8 *payload, gsize size);
 
 #define PROBE_PREFIX "evs1"
 /* A message that starts with PROBE_PREFIX. Returns FALSE, having emitted nothing, unless it is a

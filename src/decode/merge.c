@@ -4,7 +4,7 @@
 #include <emmintrin.h>
 #endif
 
-#define MAX_BATCH_TEXT_BYTES (1 << 20)
+#define BATCH_TEXT_BYTES ((gsize)1 << 20)
 #define SHORT_RUN_EVENTS 8
 
 /* Time above stream number, so that one comparison orders two heads. */
@@ -110,16 +110,19 @@ static Event *find_barrier(const Merge *merge, const Cursor *cursor, Rank rival)
     return event;
 }
 
-/* Moves the texts of the events up to last_ns to the batch. */
+/* Moves the texts of the events up to last_ns to the batch, in one piece with all between them. */
 static void copy_texts(const Cursor *cursor, const Event *end, guint64 last_ns, GString *texts)
 {
+    guint32 first = G_MAXUINT32, past = 0;
     for (Event *event = cursor->next; event < end && event->time_ns <= last_ns; event++) {
         if (event->kind >= EVENT_LABEL) {
-            const guint8 *text = cursor->decoder.text_base + event->text.offset;
-            event->text.offset = (guint32)texts->len;
-            g_string_append_len(texts, (const char *)text, event->text.length);
+            first = MIN(first, event->text.offset);
+            past = event->text.offset + event->text.length;
+            event->text.offset += (guint32)texts->len - first;
         }
     }
+    if (first < past)
+        g_string_append_len(texts, (const char *)cursor->decoder.text_base + first, past - first);
 }
 
 /* Another core reads the batch, and taking its lines back from that core's cache would add a third
@@ -162,39 +165,44 @@ static inline void take_run(Cursor *cursor, const Event *end, Rank rival, Merged
 
 static gsize room_in(const Merged *merged, const Event *next)
 {
-    if (merged->text->len >= MAX_BATCH_TEXT_BYTES)
-        return 0;
-    if (merged->count < BATCH_EVENTS)
+    gsize text_bytes = merged->text->len;
+    if (merged->count < BATCH_EVENTS && text_bytes < BATCH_TEXT_BYTES)
         return BATCH_EVENTS - merged->count;
-    return merged->count < BATCH_EVENTS + MAX_TIE &&
+    return merged->count < BATCH_EVENTS + MAX_TIE && text_bytes < 2 * BATCH_TEXT_BYTES &&
            merged->events[merged->count - 1].time_ns == next->time_ns;
 }
 
-/* Whether there are just two cursors, and they take turns often. */
-static inline gboolean is_busy_pair(const Merge *merge, gsize room)
+/* The time before which the cursor has fewer events than it holds, and at most `count`. */
+static inline guint64 reach_ns(const Cursor *cursor, gsize count)
+{
+    return cursor->next[MIN(count, (gsize)(cursor->end - cursor->next) - 1)].time_ns;
+}
+
+/* If there are just two cursors, and they take turns often: the time up to which take_pair() can
+ * merge them. Else 0. */
+static inline guint64 busy_pair_until_ns(const Merge *merge, gsize room, guint64 until_ns)
 {
     const Cursor *first = merge->heads[0].cursor;
     const Cursor *second = merge->heads[1].cursor;
-    return merge->head_count == 2 && room > 1 && !merge->homes && !first->decoder.has_text &&
-           !second->decoder.has_text && first->end - first->next > SHORT_RUN_EVENTS &&
-           second->next->time_ns < first->next[SHORT_RUN_EVENTS].time_ns;
+    if (merge->head_count != 2 || merge->homes || first->end - first->next <= SHORT_RUN_EVENTS ||
+        second->next->time_ns >= first->next[SHORT_RUN_EVENTS].time_ns)
+        return 0;
+    until_ns = MIN(until_ns, reach_ns(first, room / 2));
+    until_ns = MIN(until_ns, reach_ns(second, room / 2));
+    return first->next->time_ns < until_ns ? until_ns : 0;
 }
 
-/* Each change of turn is a mispredicted branch to take_run(). This has none, and goes on until a
- * cursor has no more events. */
+/* A change of turn costs a fraction of what it does by way of the heap. */
 static void take_pair(Cursor *low, Cursor *high, guint64 until_ns, Merged *merged)
 {
     Event *first = low->next;
     Event *second = high->next;
     Event *out = merged->events + merged->count;
-    while (first < low->end && second < high->end && out < merged->events + BATCH_EVENTS) {
-        gsize is_second = second->time_ns < first->time_ns;
-        const Event *choices[] = {first, second};
-        if (choices[is_second]->time_ns >= until_ns)
-            break;
-        send_event(out++, choices[is_second]);
-        first = (Event *)((char *)first + ((is_second - 1) & sizeof(Event)));
-        second = (Event *)((char *)second + (-is_second & sizeof(Event)));
+    while (MIN(first->time_ns, second->time_ns) < until_ns) {
+        for (guint64 end_ns = MIN(second->time_ns + 1, until_ns); first->time_ns < end_ns;)
+            send_event(out++, first++);
+        for (guint64 end_ns = MIN(first->time_ns, until_ns); second->time_ns < end_ns;)
+            send_event(out++, second++);
     }
     low->next = first;
     high->next = second;
@@ -211,15 +219,17 @@ static gboolean enter(Merge *merge, Cursor *cursor, GError **error)
     return TRUE;
 }
 
-static gboolean merge_pair(Merge *merge, guint64 until_ns, Merged *merged, GError **error)
+static void merge_pair(Merge *merge, guint64 until_ns, Merged *merged)
 {
     gboolean is_swapped = (guint64)merge->heads[1].rank < (guint64)merge->heads[0].rank;
-    Cursor *low = merge->heads[is_swapped].cursor;
-    Cursor *high = merge->heads[!is_swapped].cursor;
-    merge->heads[0] = merge->heads[1] = no_head;
+    Cursor *pair[] = {merge->heads[is_swapped].cursor, merge->heads[!is_swapped].cursor};
+    for (int i = 0; i < 2; i++)
+        if (pair[i]->decoder.has_text)
+            copy_texts(pair[i], pair[i]->end, until_ns - 1, merged->text);
+    take_pair(pair[0], pair[1], until_ns, merged);
     merge->head_count = 0;
-    take_pair(low, high, until_ns, merged);
-    return enter(merge, low, error) && enter(merge, high, error);
+    push_head(merge, pair[0]);
+    push_head(merge, pair[1]);
 }
 
 gboolean merge_fill(Merge *merge, guint64 until_ns, Merged *merged, GError **error)
@@ -230,9 +240,9 @@ gboolean merge_fill(Merge *merge, guint64 until_ns, Merged *merged, GError **err
         gsize room = room_in(merged, cursor->next);
         if (room == 0)
             break;
-        if (is_busy_pair(merge, room)) {
-            if (!merge_pair(merge, until_ns, merged, error))
-                return FALSE;
+        guint64 pair_until_ns = busy_pair_until_ns(merge, room, until_ns);
+        if (pair_until_ns) {
+            merge_pair(merge, pair_until_ns, merged);
             continue;
         }
 

@@ -1,6 +1,5 @@
 core_sources += files(
   'batcher.c',
-  'cost_centres.c',
   'cursor.c',
   'decoder.c',
   'markers.c',

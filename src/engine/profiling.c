@@ -8,12 +8,13 @@ static ThreadParts *sampled_thread(const Engine *engine, const Event *sample)
 {
     if (sample->kind == EVENT_CODE_SAMPLE)
         return running_on(engine, sample->stream);
-    ThreadParts *thread = running_on(engine, sample->tid);
+    ThreadParts *thread = running_on(engine, sample->text.capability);
     return thread && clock_slice_ns(&thread->clock, sample->time_ns) >= STACK_SAMPLE_LAG_NS ? thread
                                                                                             : NULL;
 }
 
-G_GNUC_NO_INLINE void profiling_take(Engine *engine, const Event *sample, const char *batch_text)
+G_GNUC_NO_INLINE __attribute__((flatten)) void profiling_take(Engine *engine, const Event *sample,
+                                                              const char *batch_text)
 {
     ThreadParts *thread = sampled_thread(engine, sample);
     guint32 site =

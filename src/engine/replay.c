@@ -161,10 +161,6 @@ G_GNUC_NO_INLINE static void replay_rare(Engine *engine, const Event *event, con
     case EVENT_LABEL:
         scheduling_label(engine, event, text);
         break;
-    case EVENT_CODE_SAMPLE:
-    case EVENT_STACK_SAMPLE:
-        profiling_take(engine, event, text);
-        break;
     case EVENT_BINARY:
     case EVENT_COST_CENTRE:
         functions_define(&engine->functions, event, text);
@@ -210,6 +206,8 @@ replay_until(Engine *engine, Event *event, const Event *until, Batch *batch)
             scheduling_use(engine, event);
         } else if (kind == EVENT_WINDOW_ALLOC || kind == EVENT_MESSAGE) {
             markers_take_other(engine, event);
+        } else if (kind == EVENT_STACK_SAMPLE || kind == EVENT_CODE_SAMPLE) {
+            profiling_take(engine, event, batch->text);
         } else {
             if (!engine->error)
                 replay_rare(engine, event, batch->text);

@@ -3,6 +3,8 @@ core_sources += files(
   'concurrent.c',
   'functions/functions.c',
   'functions/journal.c',
+  'functions/profile_rows.c',
+  'functions/site_counts.c',
   'functions/sites.c',
   'parents.c',
   'range_figure.c',

@@ -286,7 +286,8 @@ void stacks_release(ThreadStacks *thread, StartStacks *start)
     thread->open_count--;
 }
 
-void stacks_add_ticks(Stacks *stacks, ThreadStacks *thread, guint32 site, guint ticks)
+G_GNUC_NO_INLINE void stacks_add_ticks(Stacks *stacks, ThreadStacks *thread, guint32 site,
+                                       guint ticks)
 {
     Window *window = idmap_get(&stacks->sites, site);
     if (!window) {

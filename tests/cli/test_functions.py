@@ -112,6 +112,31 @@ def test_a_sample_counts_once_for_each_window_that_closes_around_it(tmp_path, se
     assert joined == folded(path)
 
 
+def test_many_functions_keep_their_counts_and_their_order(tmp_path):
+    rng, log = random.Random(1), Profiled().spawn(0, 1)
+    planted = {"many": Counter(), "few": Counter()}
+    for turn in range(40):
+        for name, count in ("many", 60), ("few", 1):
+            work = {f"f{rng.randrange(30 * turn + 1)}": rng.choice([1, 1, 2, 5, 90])
+                    for _ in range(count)}
+            log.work(name, work)
+            planted[name].update(work)
+    for name, window in windows(log.end(tmp_path / "log")).items():
+        assert ([(row["name"], row["samples"]) for row in window["functions"]["rows"]]
+                == sorted(planted[name].items(), key=lambda row: (-row[1], row[0])))
+
+
+@pytest.mark.parametrize("id_", [0, 7, 2**18, 2**32 - 1])
+def test_an_id_that_is_defined_anew_names_the_new_function(tmp_path, id_):
+    log = Profiled().spawn(0, 1)
+    for name, count in ("old", 30), ("new", 20):
+        log.ids[name] = id_
+        log.event(161, log.tick(), struct.pack(">I", id_) + name.encode() + b"\0M\0M.hs:1:1\0\0",
+                  on=0xFFFF)
+        log.work("w", {name: count})
+    assert counts(windows(log.end(tmp_path / "log"))["w"]) == {"old": 30, "new": 20}
+
+
 def test_the_same_window_has_its_own_functions_in_each_stack(tmp_path):
     log = Profiled().spawn(0, 1)
     for outer, stack in (("a", "main;f"), ("b", "main;g")):

@@ -1,5 +1,6 @@
 #include "functions.h"
 
+#include "profile_rows.h"
 #include "report/builder.h"
 
 /* Code without symbols is worth a warning from this share of the windows' samples on. */
@@ -46,81 +47,12 @@ static const Site *site_if_in_use(const Functions *functions, guint64 number)
     return site->is_of_cost_centres == functions->has_cost_centres ? site : NULL;
 }
 
-static int compare_texts(const char *first, const char *second)
-{
-    return first == second ? 0 : g_strcmp0(first, second);
-}
-
-static int by_function(const FunctionRow *first, const FunctionRow *second)
-{
-    int order = compare_texts(first->name, second->name);
-    return order ? order : compare_texts(first->module, second->module);
-}
-
-static int by_line(gconstpointer a, gconstpointer b)
-{
-    const FunctionRow *first = a, *second = b;
-    int order = by_function(first, second);
-    order = order ? order : compare_texts(first->file, second->file);
-    return order ? order : (first->line > second->line) - (first->line < second->line);
-}
-
-static int by_falling_samples(gconstpointer a, gconstpointer b)
-{
-    const FunctionRow *first = a, *second = b;
-    return (first->samples < second->samples) - (first->samples > second->samples);
-}
-
-/* Joins neighbours that compare as equal, under the line that has the most samples. */
-static void join_rows(GArray *rows, GCompareFunc compare)
-{
-    FunctionRow *all = (FunctionRow *)rows->data;
-    guint count = 0;
-    for (guint i = 0; i < rows->len; count++) {
-        FunctionRow best = all[i];
-        guint64 samples = 0;
-        for (; i < rows->len && compare(&best, &all[i]) == 0; i++) {
-            samples += all[i].samples;
-            if (all[i].file && (!best.file || all[i].samples > best.samples))
-                best = all[i];
-        }
-        all[count] = best;
-        all[count].samples = samples;
-    }
-    g_array_set_size(rows, count);
-}
-
 const Profile *functions_describe(const Functions *functions, const WindowFunctions *window,
                                   Report *report)
 {
-    if (!functions->has_samples)
-        return NULL;
-    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(FunctionRow));
-    guint64 samples = 0, without_symbols = 0;
-    for (guint32 i = 0; window->counts && i < window->counts->capacity; i++) {
-        const IdSlot *slot = &window->counts->slots[i];
-        const Site *site = slot->value ? site_if_in_use(functions, slot->key) : NULL;
-        if (!site)
-            continue;
-        const CodePlace *place = &site->place;
-        FunctionRow row = {place->name, place->module, place->file, place->line,
-                           GPOINTER_TO_SIZE(slot->value)};
-        g_array_append_val(rows, row);
-        samples += row.samples;
-        without_symbols += place->lacks_symbol ? row.samples : 0;
-    }
-    g_array_sort(rows, by_line);
-    join_rows(rows, by_line);
-    join_rows(rows, (GCompareFunc)by_function);
-    g_array_sort(rows, by_falling_samples);
-
-    Profile *profile = report_allocate(report, sizeof(Profile) + rows->len * sizeof(FunctionRow));
-    profile->source = functions->has_cost_centres ? "cost_centres" : "probe";
-    profile->samples = samples;
-    profile->samples_without_symbols = without_symbols;
-    for (; profile->row_count < rows->len; profile->row_count++)
-        profile->rows[profile->row_count] = g_array_index(rows, FunctionRow, profile->row_count);
-    return profile;
+    return functions->has_samples ? profile_of_counts(window->counts, functions->sites,
+                                                      functions->has_cost_centres, report)
+                                  : NULL;
 }
 
 /* A StackFrame, while frames still move. Numbers count from 1. */

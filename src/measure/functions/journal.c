@@ -24,7 +24,7 @@ static inline void append(Journals *journals, Journal *journal, Entry entry)
 }
 
 /* Joins like entries from `first` on, and drops those that no START is around. */
-static void merge(Journals *journals, Journal *journal, guint32 first)
+G_GNUC_NO_INLINE static void merge(Journals *journals, Journal *journal, guint32 first)
 {
     guint32 kept = first;
     for (guint32 i = first; i < journal->count; i++) {
@@ -75,16 +75,12 @@ void journal_add(Journals *journals, ThreadFunctions *thread, const OpenStart *n
 static inline void count(Journals *journals, WindowFunctions *window, guint32 site, guint64 ticks)
 {
     if (G_UNLIKELY(!window->counts))
-        window->counts = POOL_NEW0(journals->pool, IdMap);
-    IdSlot *slot = window->counts->capacity ? idmap_probe(window->counts, site) : NULL;
-    gsize sum = (slot ? GPOINTER_TO_SIZE(slot->value) : 0) + ticks;
-    if (G_LIKELY(slot && slot->value && sum))
-        slot->value = GSIZE_TO_POINTER(sum);
-    else
-        idmap_set(window->counts, journals->pool, site, GSIZE_TO_POINTER(sum));
+        window->counts = POOL_NEW0(journals->pool, SiteCounts);
+    site_counts_add(window->counts, journals->pool, site, ticks);
 }
 
-static void write_receipts(Journals *journals, Journal *journal, guint32 first, guint32 receipt_of)
+G_GNUC_NO_INLINE static void write_receipts(Journals *journals, Journal *journal, guint32 first,
+                                            guint32 receipt_of)
 {
     guint32 count = journal->count - first;
     g_autofree Entry *entries = g_memdup2(journal->entries + first, count * sizeof(Entry));
@@ -143,5 +139,5 @@ void journal_finish_thread(Journals *journals, ThreadFunctions *thread)
 void journal_restart(Journals *journals, WindowFunctions *window)
 {
     if (window->counts)
-        idmap_clear(window->counts, journals->pool);
+        site_counts_clear(window->counts, journals->pool);
 }

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "site_counts.h"
 #include "windows/pairing.h"
 
 typedef struct Journal Journal;
@@ -18,7 +19,7 @@ typedef struct {
 } ThreadFunctions;
 
 typedef struct {
-    IdMap *counts; /* site to its samples, which stand in place of a pointer; or NULL */
+    SiteCounts *counts; /* or NULL */
 } WindowFunctions;
 
 typedef struct {

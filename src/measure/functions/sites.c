@@ -3,6 +3,8 @@
 #include "symbols/ghc_names.h"
 
 #define RECENT_BITS 16
+/* The runtime numbers cost centres from 1. */
+#define LOW_COST_CENTRES (1 << 18)
 
 typedef struct {
     char *record; /* the fields of evs1b after the key */
@@ -19,8 +21,7 @@ typedef struct {
         IS_PASSED_OVER, /* the root of all stacks, or one of our own packages' */
         IS_RUNTIME,
     } kind;
-    guint32 serial;   /* differs from any other's, even where two runs use one id */
-    guint32 own_site; /* without callers; once it is known */
+    guint32 serial; /* differs from any other's, even where two runs use one id */
     CodePlace place;
     char text[]; /* label, module and location, each with a NUL */
 } CostCentre;
@@ -44,6 +45,9 @@ struct Sites {
     guint32 cost_centre_count;
     IdMap calls; /* a site and a cost centre's serial to the site within them */
     Recent *recent;
+    guint32 *own_sites; /* by a low id: the site of each stack that it tops, once that is known */
+    GRegex *location_pattern;
+    GArray *ranks; /* of the sites that there were when it was last asked for */
 };
 
 static guint hash_site(gconstpointer data)
@@ -65,7 +69,7 @@ static gboolean are_one_site(gconstpointer a, gconstpointer b)
            first->place.lacks_symbol == second->place.lacks_symbol;
 }
 
-Sites *sites_new(Pool *pool, Symbols *symbols, gboolean keeps_callers)
+G_GNUC_NO_INLINE Sites *sites_new(Pool *pool, Symbols *symbols, gboolean keeps_callers)
 {
     Sites *sites = g_new0(Sites, 1);
     sites->pool = pool;
@@ -75,6 +79,10 @@ Sites *sites_new(Pool *pool, Symbols *symbols, gboolean keeps_callers)
     sites->numbers = g_hash_table_new(hash_site, are_one_site);
     sites->problems = g_ptr_array_new();
     sites->recent = g_new0(Recent, 1 << RECENT_BITS);
+    sites->own_sites = g_new0(guint32, LOW_COST_CENTRES);
+    sites->ranks = g_array_new(FALSE, FALSE, sizeof(guint32));
+    sites->location_pattern =
+        g_regex_new("^(.+?):\\(?([0-9]{1,9})[:,]([0-9]+)", G_REGEX_RAW, 0, NULL);
     g_ptr_array_add(sites->all, pool_keep(pool, sizeof(Site)));
     return sites;
 }
@@ -85,6 +93,9 @@ void sites_free(Sites *sites)
     g_hash_table_unref(sites->numbers);
     g_ptr_array_unref(sites->problems);
     g_free(sites->recent);
+    g_free(sites->own_sites);
+    g_array_unref(sites->ranks);
+    g_regex_unref(sites->location_pattern);
     g_free(sites);
 }
 
@@ -126,12 +137,8 @@ static Binary *open_binary(Sites *sites, LoggedBinary *logged)
     return logged->binary;
 }
 
-guint32 sites_find_address(Sites *sites, const Event *sample)
+G_GNUC_NO_INLINE static guint32 look_up_address(Sites *sites, const Event *sample, Recent *recent)
 {
-    Recent *recent =
-        &sites->recent[(sample->value ^ sample->tid) * GOLDEN_RATIO >> (64 - RECENT_BITS)];
-    if (recent->site && recent->value == sample->value && recent->key == sample->tid)
-        return recent->site;
     LoggedBinary *logged = idmap_get(&sites->binaries, sample->tid);
     Binary *binary = logged ? open_binary(sites, logged) : NULL;
     Site site = {0};
@@ -143,12 +150,23 @@ guint32 sites_find_address(Sites *sites, const Event *sample)
     return number;
 }
 
+guint32 sites_find_address(Sites *sites, const Event *sample)
+{
+    Recent *recent =
+        &sites->recent[(sample->value ^ sample->tid) * GOLDEN_RATIO >> (64 - RECENT_BITS)];
+    if (recent->site && recent->value == sample->value && recent->key == sample->tid)
+        return recent->site;
+    return look_up_address(sites, sample, recent);
+}
+
 void sites_define_cost_centre(Sites *sites, const Event *event, const char *text)
 {
     guint32 length = event->text.length;
     const CostCentre *known = idmap_get(&sites->cost_centres, event->tid);
     if (known && known->length == length && memcmp(known->text, text, length) == 0)
         return;
+    if (event->tid < LOW_COST_CENTRES)
+        sites->own_sites[event->tid] = NO_SITE;
     CostCentre *centre = pool_keep(sites->pool, sizeof(CostCentre) + length + 3);
     centre->length = length;
     centre->serial = sites->cost_centre_count++;
@@ -158,10 +176,9 @@ void sites_define_cost_centre(Sites *sites, const Event *event, const char *text
 
 /* Takes Main.hs:7:1-3 or Main.hs:(7,1)-(9,20). Returns whether that is the start of a line, where
  * only a top-level binding can stand. */
-static gboolean read_location(CodePlace *place, const char *location)
+static gboolean read_location(CodePlace *place, const char *location, const GRegex *pattern)
 {
-    g_auto(GStrv) parts =
-        g_regex_split_simple("^(.+?):\\(?([0-9]{1,9})[:,]([0-9]+)", location, G_REGEX_RAW, 0);
+    g_auto(GStrv) parts = g_regex_split(pattern, location, 0);
     if (g_strv_length(parts) < 4)
         return FALSE;
     place->file = intern_text(parts[1]);
@@ -169,7 +186,7 @@ static gboolean read_location(CodePlace *place, const char *location)
     return g_str_equal(parts[3], "1");
 }
 
-static void read_cost_centre(CostCentre *centre)
+static void read_cost_centre(CostCentre *centre, const GRegex *location_pattern)
 {
     const char *label = centre->text;
     const char *module = label + strlen(label) + 1;
@@ -184,7 +201,7 @@ static void read_cost_centre(CostCentre *centre)
         centre->kind = IS_PASSED_OVER;
         return;
     }
-    gboolean is_top_level = read_location(&centre->place, location);
+    gboolean is_top_level = read_location(&centre->place, location, location_pattern);
     centre->place.module = intern_text(module);
     label += g_str_has_prefix(label, "CAF:") ? strlen("CAF:") : 0;
     /* A label with a place in the source is the user's, whatever it looks like. */
@@ -220,41 +237,84 @@ static guint32 enter(Sites *sites, guint32 caller, const CostCentre *centre)
     return number;
 }
 
-/* `depth` is 0 for the innermost. NULL if the log has not defined it. */
-static inline CostCentre *centre_at(const Sites *sites, const char *stack, gsize depth)
+/* NULL if the log has not defined it. */
+static inline CostCentre *find_centre(const Sites *sites, guint32 id)
 {
-    guint32 id;
-    memcpy(&id, stack + depth * sizeof id, sizeof id);
-    CostCentre *centre = idmap_get(&sites->cost_centres, GUINT32_FROM_BE(id));
+    CostCentre *centre = idmap_get(&sites->cost_centres, id);
     if (centre && G_UNLIKELY(centre->kind == IS_UNREAD))
-        read_cost_centre(centre);
+        read_cost_centre(centre, sites->location_pattern);
     return centre;
 }
 
-guint32 sites_find_stack(Sites *sites, const Event *sample, const char *text)
+G_GNUC_NO_INLINE static guint32 follow_stack(Sites *sites, const Event *sample, const char *text)
 {
     gsize depth = sample->text.length / sizeof(guint32);
-    CostCentre *innermost = depth ? centre_at(sites, text, 0) : NULL;
+    CostCentre *innermost = depth ? find_centre(sites, sample->tid) : NULL;
     if (innermost && innermost->kind == IS_RUNTIME)
         return NO_SITE;
     if (innermost && innermost->kind == IS_FUNCTION && innermost->place.file &&
         !sites->keeps_callers) {
-        if (!innermost->own_site)
-            innermost->own_site = enter(sites, NO_SITE, innermost);
-        return innermost->own_site;
+        guint32 site = enter(sites, NO_SITE, innermost);
+        if (sample->tid < LOW_COST_CENTRES)
+            sites->own_sites[sample->tid] = site;
+        return site;
     }
     guint32 site = NO_SITE;
     while (innermost && depth > 0) {
-        const CostCentre *centre = centre_at(sites, text, --depth);
+        guint32 id;
+        memcpy(&id, text + --depth * sizeof id, sizeof id);
+        const CostCentre *centre = find_centre(sites, GUINT32_FROM_BE(id));
         if (centre && centre->kind < IS_PASSED_OVER)
             site = enter(sites, site, centre);
     }
     return site ? site : number_site(sites, (Site){.is_of_cost_centres = TRUE});
 }
 
+guint32 sites_find_stack(Sites *sites, const Event *sample, const char *text)
+{
+    guint32 site = sample->text.length && sample->tid < LOW_COST_CENTRES
+                       ? sites->own_sites[sample->tid]
+                       : NO_SITE;
+    return site ? site : follow_stack(sites, sample, text);
+}
+
 const Site *sites_get(const Sites *sites, guint32 number)
 {
     return sites->all->pdata[number];
+}
+
+static int compare_texts(const char *first, const char *second)
+{
+    return first == second ? 0 : g_strcmp0(first, second);
+}
+
+static int by_line(gconstpointer a, gconstpointer b, gpointer sites)
+{
+    const CodePlace *first = &sites_get(sites, *(const guint32 *)a)->place;
+    const CodePlace *second = &sites_get(sites, *(const guint32 *)b)->place;
+    int order = compare_texts(first->name, second->name);
+    order = order ? order : compare_texts(first->module, second->module);
+    order = order ? order : compare_texts(first->file, second->file);
+    return order ? order : (first->line > second->line) - (first->line < second->line);
+}
+
+const guint32 *sites_rank(Sites *sites)
+{
+    guint32 count = sites->all->len;
+    if (sites->ranks->len == count)
+        return (guint32 *)sites->ranks->data;
+    g_autoptr(GArray) order = g_array_sized_new(FALSE, FALSE, sizeof(guint32), count);
+    for (guint32 number = 0; number < count; number++)
+        g_array_append_val(order, number);
+    g_array_sort_with_data(order, by_line, sites);
+
+    const guint32 *numbers = (guint32 *)order->data;
+    guint32 *ranks = (guint32 *)g_array_set_size(sites->ranks, count)->data;
+    for (guint32 i = 0, rank = 0; i < count; i++) {
+        rank += i > 0 && by_line(&numbers[i - 1], &numbers[i], sites) != 0;
+        ranks[numbers[i]] = rank;
+    }
+    return ranks;
 }
 
 const GPtrArray *sites_problems(const Sites *sites)

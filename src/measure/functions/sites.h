@@ -33,5 +33,9 @@ guint32 sites_find_stack(Sites *sites, const Event *sample, const char *text);
 
 const Site *sites_get(const Sites *sites, guint32 number);
 
+/* By number: each site's place in the order of names, modules, files and lines. Sites that agree in
+ * all four have the same. It lasts until a site is added. */
+const guint32 *sites_rank(Sites *sites);
+
 /* Texts on why some binaries that were sampled gave no names. */
 const GPtrArray *sites_problems(const Sites *sites);
