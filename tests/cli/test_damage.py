@@ -279,10 +279,12 @@ def test_log_that_opens_inside_a_slice(path, count, before):
 
 @pytest.mark.parametrize("place", [2000, *range(2**16 - 13, 2**16 + 2), 200_000])
 def test_a_capability_made_deep_in_a_long_block_is_no_stray(tmp_path, place):
-    """The file is searched in pieces of 64 kB, and the event may lie across two."""
+    """The file is searched in pieces of 64 kB, and the event may lie across two. The third
+    capability is never made."""
     log = Log()
-    for on in 0, 1:
-        log.spawn(10, on + 1, on).window(20, 30, "a", on).stop(40, on + 1, synth.FINISHED, on)
+    for on in range(3):
+        log.spawn(10, on + 1, on).window(20, 30, f"on {on}", on)
+        log.stop(40, on + 1, synth.FINISHED, on)
     log.event(45, 0, b"\0\0", PROCESS)
     count, rest = divmod(place - len(log.bytes()) + len(END_MARKER) - 12, 112)
     for size in [100] * count + [rest]:
@@ -290,4 +292,4 @@ def test_a_capability_made_deep_in_a_long_block_is_no_stray(tmp_path, place):
     data = log.event(45, 2, b"\0\1", PROCESS).event(181, 90, b"", PROCESS).bytes()
     assert data.index(fixed(45, 2)) == place
     (tmp_path / "log").write_bytes(data)
-    assert windows(tmp_path / "log")["a"]["count"] == 2
+    assert set(windows(tmp_path / "log", status=3)) == {"on 0", "on 1"}
