@@ -1,4 +1,5 @@
 core_sources += files(
+  'copy.c',
   'framer.c',
   'header.c',
   'inflow.c',

@@ -1,5 +1,6 @@
 #include "evstats/source.h"
 
+#include "copy.h"
 #include "evstats/error.h"
 #include "format.h"
 #include "inflow.h"
@@ -24,6 +25,7 @@ typedef struct {
     guint64 file_bytes; /* 0 unless it can be seeked */
     GByteArray *bytes;  /* the latest that were read */
     guint64 read_bytes;
+    Copy *copy;
 } Input;
 
 static int connect_to(const char *path)
@@ -77,9 +79,12 @@ static gboolean read_head(Input *input, GError **error)
 
 static gboolean keep(gpointer data, const guint8 *bytes, gsize length, GError **error)
 {
-    Source *source = ((Input *)data)->source;
-    source->size_bytes += length;
-    return temporary_write(&source->fd, source->size_bytes - length, bytes, length, error);
+    return copy_append(((Input *)data)->copy, bytes, length, error);
+}
+
+static gboolean adopt_copy(Input *input, GError **error)
+{
+    return copy_finish(input->copy, &input->source->fd, &input->source->size_bytes, error);
 }
 
 static gboolean could_be_log(const GByteArray *head)
@@ -99,7 +104,7 @@ static gboolean adopt_plain(Input *input, gboolean is_file, GError **error)
             if (!keep(input, input->bytes->data, input->bytes->len, error) ||
                 !read_more(input, error))
                 return FALSE;
-        return TRUE;
+        return adopt_copy(input, error);
     }
     source->fd = g_steal_fd(&input->fd);
     if (is_live)
@@ -125,15 +130,17 @@ static gboolean adopt(Input *input, GError **error)
     UnpackResult result = unpack(&(Unpacking){input->bytes, read_more, keep, input}, error);
     if (result == UNPACK_CUT)
         input->source->unpacking_fault = "the compressed data ends early";
-    return result == UNPACK_NEEDLESS ? adopt_plain(input, is_file, error) : result != UNPACK_FAILED;
+    return result == UNPACK_NEEDLESS ? adopt_plain(input, is_file, error)
+                                     : result != UNPACK_FAILED && adopt_copy(input, error);
 }
 
 Source *source_open_with(const char *path, const SourceOptions *options, GError **error)
 {
     g_autoptr(Source) source = g_new0(Source, 1);
     g_autoptr(GByteArray) bytes = g_byte_array_new();
+    g_autoptr(Copy) copy = copy_new();
     source->fd = -1;
-    Input input = {source, options, open_path(path), .bytes = bytes};
+    Input input = {source, options, open_path(path), .bytes = bytes, .copy = copy};
     gboolean is_open = adopt(&input, error);
     if (input.fd >= 0)
         close(input.fd);
