@@ -80,25 +80,46 @@ NumberText range_text(const Figure *figure)
                        rounded_amount((double)figure->high, figure->unit, ceil).text);
 }
 
-static inline guint count_digits(guint64 value)
+#define EIGHT_DIGITS 100000000
+#define ZEROS G_GUINT64_CONSTANT(0x3030303030303030)
+
+/* Each number below 10,000 with a byte for each digit, the first in the lowest. */
+static guint32 four_digits[10000];
+
+__attribute__((constructor)) static void spell_four_digits(void)
 {
-    guint count = 1;
-    for (; value >= 10000; value /= 10000)
-        count += 4;
-    return count + (value >= 10) + (value >= 100) + (value >= 1000);
+    for (guint32 i = 0; i < G_N_ELEMENTS(four_digits); i++)
+        four_digits[i] = i / 1000 | i / 100 % 10 << 8 | i / 10 % 10 << 16 | i % 10 << 24;
+}
+
+static inline guint64 spread_digits(guint32 value)
+{
+    return four_digits[value / 10000] | (guint64)four_digits[value % 10000] << 32;
+}
+
+static inline char *put_digits(char *out, guint64 digits, guint skipped_count)
+{
+    guint64 text = GUINT64_TO_LE((digits | ZEROS) >> 8 * skipped_count);
+    return (char *)memcpy(out, &text, sizeof text) + sizeof text - skipped_count;
+}
+
+static inline char *put_short_decimal(char *out, guint32 value)
+{
+    guint64 digits = spread_digits(value);
+    return put_digits(out, digits,
+                      (guint)__builtin_ctzll(digits | G_GUINT64_CONSTANT(1) << 56) / 8);
 }
 
 char *put_decimal(char *out, guint64 value)
 {
-    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
-                                "25262728293031323334353637383940414243444546474849"
-                                "50515253545556575859606162636465666768697071727374"
-                                "75767778798081828384858687888990919293949596979899";
-    char *end = out + count_digits(value);
-    char *first = end;
-    for (; value >= 10; value /= 100)
-        memcpy(first -= 2, &pairs[2 * (value % 100)], 2);
-    if (first > out)
-        *out = (char)('0' + value);
-    return end;
+    if (value < EIGHT_DIGITS)
+        return put_short_decimal(out, (guint32)value);
+    guint64 high = value / EIGHT_DIGITS;
+    if (high >= EIGHT_DIGITS) {
+        out = put_short_decimal(out, (guint32)(high / EIGHT_DIGITS));
+        out = put_digits(out, spread_digits((guint32)(high % EIGHT_DIGITS)), 0);
+    } else {
+        out = put_short_decimal(out, (guint32)high);
+    }
+    return put_digits(out, spread_digits((guint32)(value % EIGHT_DIGITS)), 0);
 }

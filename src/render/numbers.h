@@ -21,6 +21,6 @@ NumberText moment_text(guint64 time_ns);
 NumberText range_text(const Figure *figure);
 
 #define MAX_DECIMAL_BYTES 20
-/* Needs up to that much room, writes no NUL, and returns the end. For formats with a row per
+/* May write over that much room, writes no NUL, and returns the end. For formats with a row per
  * sample, where printf would take most of the time. */
 char *put_decimal(char *out, guint64 value);

@@ -4,6 +4,8 @@
 #include "render/visible.h"
 #include "stream.h"
 
+#include <stdbool.h>
+
 typedef struct {
     Stream stream;
     guint metric_count;
@@ -16,7 +18,7 @@ static gboolean needs_apostrophe(const char *text)
     return *text && strchr("=+-@'", *text);
 }
 
-static GString *encode_cell(const char *text)
+G_GNUC_NO_INLINE static GString *encode_cell(const char *text)
 {
     static const Substitute quotable[] = {{'\n', '\n'}, {0}};
     GString *cell = g_string_new(needs_apostrophe(text) ? "'" : "");
@@ -33,8 +35,11 @@ static GString *encode_cell(const char *text)
 /* Its length if the label is its own cell, which saves encoding the usual ones; else -1. */
 static gssize plain_length(const char *label)
 {
+    /* Printable ASCII but for the quote, the comma and the semicolon. */
+    static const bool is_plain[256] = {
+        [' ' ... '!'] = true, ['#' ... '+'] = true, ['-' ... ':'] = true, ['<' ... '~'] = true};
     const char *end = label;
-    while (*end >= ' ' && *end < 0x7f && *end != ',' && *end != ';' && *end != '"')
+    while (is_plain[(guint8)*end])
         end++;
     return !*end && (end == label || g_ascii_isalnum(*label)) ? end - label : -1;
 }
@@ -70,13 +75,14 @@ static char *put_breakdown(char *out, const Sample *sample)
     for (Cause cause = 0; cause < CAUSE_RUNNING; cause++)
         running_ns -= waits_ns[cause];
     out = put_decimal(PUT_LITERAL(out, ","), running_ns);
+#pragma GCC unroll 16
     for (Cause cause = 0; cause < CAUSE_RUNNING; cause++)
         out = waits_ns[cause] ? put_decimal(PUT_LITERAL(out, ","), waits_ns[cause])
                               : PUT_LITERAL(out, ",0");
     return out;
 }
 
-static void write_sample(gpointer data, const Sample *sample)
+__attribute__((flatten)) static void write_sample(gpointer data, const Sample *sample)
 {
     Csv *csv = data;
     const Measurement *measurement = &sample->measurement;
