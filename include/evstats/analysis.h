@@ -24,6 +24,7 @@ typedef struct {
  * Pointers last for the call. */
 typedef struct {
     gpointer data;
+    gboolean draws_threads; /* else no sample is_crossed, and thread_gone may not be called */
     void (*begin)(gpointer data, const MetricTable *metrics); /* before the first sample */
     void (*sample)(gpointer data, const Sample *sample);
     void (*gc_pause)(gpointer data, guint64 start_ns, guint64 end_ns);

@@ -70,16 +70,22 @@ static inline void pool_give(Pool *pool, gpointer memory, gsize bytes)
 /* Moves an array to more room, of which the new part is zeroed. */
 gpointer pool_grow(Pool *pool, gpointer memory, gsize old_bytes, gsize new_bytes);
 
-/* For a constant size this unrolls into plain stores. GCC makes memset() a string instruction,
- * which takes several times as long for a few hundred bytes. */
-G_ALWAYS_INLINE static inline gpointer pool_take_zeroed(Pool *pool, gsize bytes)
+/* Zeroes the first grains of an object from the pool. For a constant size this unrolls into plain
+ * stores. GCC makes memset() a string instruction, which takes several times as long for a few
+ * hundred bytes. */
+G_ALWAYS_INLINE static inline gpointer pool_zero(gpointer memory, gsize bytes)
 {
     typedef guint64 __attribute__((vector_size(POOL_GRAIN_BYTES), may_alias)) Grain;
-    volatile Grain *grains = pool_take(pool, bytes);
+    volatile Grain *grains = memory;
 #pragma GCC unroll 64
     for (gsize i = 0; i < pool_grains(bytes); i++)
         grains[i] = (Grain){0};
-    return (gpointer)grains;
+    return memory;
+}
+
+G_ALWAYS_INLINE static inline gpointer pool_take_zeroed(Pool *pool, gsize bytes)
+{
+    return pool_zero(pool_take(pool, bytes), bytes);
 }
 
 #define POOL_NEW0(pool, Type) ((Type *)pool_take_zeroed(pool, sizeof(Type)))

@@ -42,9 +42,10 @@ void figures_init(Engine *engine)
                     .wants_stacks = options->needs.stacks && options->wants_functions};
     engine->stacks = options->needs.stacks ? stacks_new(pool) : NULL;
     engine->timelines = (Timelines){.pool = pool};
-    engine->has_extras = options->wants_concurrent || engine->stacks || options->observer.sample;
-    engine->is_plain = !engine->has_extras && !options->needs.charts &&
-                       !options->filters.window_globs && !engine->selection.filters;
+    engine->has_extras = options->wants_concurrent || options->observer.draws_threads;
+    engine->is_plain = !engine->has_extras && !engine->stacks && !options->observer.sample &&
+                       !options->needs.charts && !options->filters.window_globs &&
+                       !engine->selection.filters;
 }
 
 void figures_clear(Engine *engine)
@@ -60,7 +61,7 @@ static void adapt_thread(gpointer thread_data, gpointer engine_data)
     ThreadParts *thread = thread_data;
     Engine *engine = engine_data;
     samples_adapt_thread(engine, thread);
-    if (G_UNLIKELY(engine->has_extras && !thread->extras))
+    if (G_UNLIKELY(!engine->is_plain) && (engine->has_extras || engine->stacks) && !thread->extras)
         thread->extras = POOL_NEW0(&engine->pool, ThreadExtras);
 }
 
@@ -111,7 +112,7 @@ void figures_fork(Engine *engine, ThreadParts *child, const ThreadParts *parent)
                       newest_start(&parent->starts));
 }
 
-G_GNUC_NO_INLINE static void run_extras(Engine *engine, ThreadParts *thread, guint64 now_ns)
+static inline void run_extras(Engine *engine, ThreadParts *thread, guint64 now_ns)
 {
     rts_cpu_begin_slice(&thread->extras->rts_cpu, engine->pairing.start_count);
     if (engine->options.wants_concurrent)
@@ -130,7 +131,7 @@ G_GNUC_NO_INLINE static void pay_family(Engine *engine, ThreadParts *thread)
     children_pay(&engine->children, &thread->children, use_of(engine, thread));
 }
 
-G_GNUC_NO_INLINE static void stop_extras(Engine *engine, ThreadParts *thread, guint64 now_ns)
+static inline void stop_extras(Engine *engine, ThreadParts *thread, guint64 now_ns)
 {
     rts_cpu_begin_slice(&thread->extras->rts_cpu, engine->pairing.start_count);
     if (engine->options.wants_concurrent)

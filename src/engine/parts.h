@@ -92,7 +92,6 @@ typedef struct {
     StartCrossings crossings;
     StartConcurrent concurrent;
     StartRtsCpu rts_cpu;
-    StartStacks stacks;
     CounterReading counters;
 } StartExtras;
 
@@ -106,6 +105,7 @@ typedef struct {
     StartParent parent;
     StartChildren children;
     StartExtras *extras;
+    StartStacks stacks; /* set only if the engine has stacks */
 } StartParts;
 
 typedef struct {
@@ -118,7 +118,7 @@ struct Engine {
     LogInfo log;
     GError *error; /* ends the replay */
     guint64 now_ns;
-    gboolean has_extras; /* every thread and START has */
+    gboolean has_extras; /* every thread and START has; with stacks, every thread anyway */
     gboolean is_plain;   /* no option or trait asks for more than the usual figures */
     gboolean has_begun_observing;
     guint64 untimed_calls;

@@ -29,11 +29,11 @@ G_GNUC_NO_INLINE static void measure_children(Engine *engine, const StartParts *
     children_measure(&engine->children, &start->children, sample);
 }
 
-G_GNUC_NO_INLINE static void open_extras(Engine *engine, ThreadParts *thread, StartParts *start)
+static void open_extras(Engine *engine, ThreadParts *thread, StartParts *start)
 {
     StartExtras *extras = start->extras = pool_take(&engine->pool, sizeof(StartExtras));
     WindowParts *window = own_parts(&start->start)->window;
-    memset(extras, 0, offsetof(StartExtras, counters.used));
+    pool_zero(extras, offsetof(StartExtras, counters.used));
     crossings_open(&extras->crossings, &start->start);
     if (thread->counters)
         counters_read(thread->counters, &extras->counters);
@@ -45,9 +45,14 @@ G_GNUC_NO_INLINE static void open_extras(Engine *engine, ThreadParts *thread, St
     if (engine->traits.has_process_counters)
         rts_cpu_open(&engine->rts_cpu, &thread->extras->rts_cpu, &extras->rts_cpu,
                      start->start.ordinal);
-    if (engine->stacks)
-        stacks_open(engine->stacks, &thread->extras->stacks, &extras->stacks, &window->window,
-                    start->cpu_ns);
+}
+
+static void open_stack(Engine *engine, ThreadParts *thread, StartParts *start)
+{
+    const Window *window = &own_parts(&start->start)->window->window;
+    start->stacks = (StartStacks){0};
+    if (thread->extras && window->is_selected)
+        stacks_open(engine->stacks, &thread->extras->stacks, &start->stacks, window, start->cpu_ns);
 }
 
 void samples_adapt_thread(const Engine *engine, ThreadParts *thread)
@@ -72,9 +77,11 @@ void samples_open(Engine *engine, ThreadParts *thread, StartParts *start, Sample
     start->extras = NULL;
     if (kind == SAMPLE_ANY && engine->has_extras)
         open_extras(engine, thread, start);
+    if (kind == SAMPLE_ANY && engine->stacks)
+        open_stack(engine, thread, start);
 }
 
-G_GNUC_NO_INLINE static void release_extras(Engine *engine, ThreadParts *thread, StartParts *start)
+static void release_extras(Engine *engine, StartParts *start)
 {
     StartExtras *extras = start->extras;
     const StartParts *older = start_parts(older_start(&start->start));
@@ -82,8 +89,6 @@ G_GNUC_NO_INLINE static void release_extras(Engine *engine, ThreadParts *thread,
         crossings_hand_down(&extras->crossings, &older->extras->crossings);
     concurrent_release(&engine->concurrent, &extras->concurrent);
     rts_cpu_release(&engine->rts_cpu, &extras->rts_cpu);
-    if (thread->extras)
-        stacks_release(&thread->extras->stacks, &extras->stacks);
     POOL_FREE(&engine->pool, extras);
     start->extras = NULL;
 }
@@ -97,7 +102,9 @@ void samples_release(Engine *engine, ThreadParts *thread, StartParts *start, Sam
     if (start->children.family)
         children_release(&engine->children, &start->children);
     if (start->extras)
-        release_extras(engine, thread, start);
+        release_extras(engine, start);
+    if (engine->stacks && thread->extras)
+        stacks_release(&thread->extras->stacks, &start->stacks);
 }
 
 void samples_begin_observing(Engine *engine)
@@ -109,8 +116,7 @@ void samples_begin_observing(Engine *engine)
 }
 
 /* All of a Sample but its measurement. */
-G_GNUC_NO_INLINE static void prepare_telling(Engine *engine, ThreadParts *thread, StartParts *start,
-                                             Sample *told)
+static void prepare_telling(Engine *engine, ThreadParts *thread, StartParts *start, Sample *told)
 {
     const OpenStart *open = &start->start;
     told->window_id = open->own->window_id;
@@ -123,9 +129,10 @@ G_GNUC_NO_INLINE static void prepare_telling(Engine *engine, ThreadParts *thread
     told->is_handed_off = !thread;
     told->is_guessed = open->is_guessed;
     told->is_crossed =
-        thread && crossings_close(&thread->extras->crossings, &start->extras->crossings,
-                                  &start_parts(newest_start(&thread->starts))->extras->crossings,
-                                  open, &engine->pairing);
+        thread && engine->options.observer.draws_threads &&
+        crossings_close(&thread->extras->crossings, &start->extras->crossings,
+                        &start_parts(newest_start(&thread->starts))->extras->crossings, open,
+                        &engine->pairing);
 }
 
 G_GNUC_NO_INLINE static void tell(Engine *engine, const ClosedSample *sample, Sample *told)
@@ -207,16 +214,6 @@ G_GNUC_NO_INLINE static void measure_counters(const Engine *engine, ThreadParts 
     rts_cpu_measure(&engine->rts_cpu, &extras->rts_cpu, sample);
 }
 
-G_GNUC_NO_INLINE static void close_extras(Engine *engine, ThreadParts *thread, StartExtras *extras,
-                                          guint64 end_ns)
-{
-    if (engine->options.wants_concurrent)
-        concurrent_close(&engine->concurrent, &extras->concurrent, end_ns);
-    if (engine->stacks)
-        stacks_close(engine->stacks, &thread->extras->stacks, &extras->stacks,
-                     thread_cpu_ns(engine, thread));
-}
-
 /* What only the START's own thread can tell. */
 static inline void measure_on_thread(Engine *engine, ThreadParts *thread, StartParts *start,
                                      WindowParts *window, guint64 end_ns, gboolean is_kept,
@@ -243,8 +240,10 @@ static inline void measure_on_thread(Engine *engine, ThreadParts *thread, StartP
                       &window->functions);
     if (kind == SAMPLE_ANY && start->children.family)
         measure_children(engine, start, end_ns, sample);
-    if (kind == SAMPLE_ANY && start->extras && is_kept)
-        close_extras(engine, thread, start->extras, end_ns);
+    if (kind == SAMPLE_ANY && is_kept && engine->options.wants_concurrent)
+        concurrent_close(&engine->concurrent, &start->extras->concurrent, end_ns);
+    if (kind == SAMPLE_ANY && is_kept && engine->stacks)
+        stacks_close(engine->stacks, &thread->extras->stacks, &start->stacks, cpu_ns);
 }
 
 static inline void add_range(Engine *engine, const ThreadParts *thread, StartParts *start,

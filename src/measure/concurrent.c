@@ -228,7 +228,7 @@ static inline void take_reading(Concurrent *all, Bystander *bystander, guint64 n
         refuse(all, MAX_PAIRS, "pairs of an open window and a thread");
 }
 
-void concurrent_run(Concurrent *all, ThreadConcurrent *thread, guint64 now_ns)
+G_GNUC_NO_INLINE void concurrent_run(Concurrent *all, ThreadConcurrent *thread, guint64 now_ns)
 {
     Bystander *bystander = thread->bystander;
     take_reading(all, bystander, now_ns);
@@ -244,7 +244,7 @@ void concurrent_interrupt(Concurrent *all, ThreadConcurrent *thread)
     thread->bystander->is_running = FALSE;
 }
 
-void concurrent_stop(Concurrent *all, ThreadConcurrent *thread, guint64 now_ns)
+G_GNUC_NO_INLINE void concurrent_stop(Concurrent *all, ThreadConcurrent *thread, guint64 now_ns)
 {
     thread->bystander->run_ns = run_clock_ns(thread->bystander, now_ns);
     concurrent_interrupt(all, thread);
@@ -268,8 +268,9 @@ void concurrent_end_slice(Concurrent *all, ThreadConcurrent *thread, Counter cou
         take_reading(all, bystander, 0); /* the slice was a foreign call */
 }
 
-void concurrent_open(Concurrent *all, const ThreadConcurrent *thread, WindowConcurrent *window,
-                     StartConcurrent *part, const OpenStart *start)
+G_GNUC_NO_INLINE void concurrent_open(Concurrent *all, const ThreadConcurrent *thread,
+                                      WindowConcurrent *window, StartConcurrent *part,
+                                      const OpenStart *start)
 {
     if (!window->rows)
         window->rows = pool_keep(all->policy->pool, sizeof(RowTable));
@@ -323,7 +324,7 @@ static inline void end_start(Concurrent *all, StartConcurrent *start, RowTable *
     start->owner = NULL;
 }
 
-void concurrent_close(Concurrent *all, StartConcurrent *start, guint64 now_ns)
+G_GNUC_NO_INLINE void concurrent_close(Concurrent *all, StartConcurrent *start, guint64 now_ns)
 {
     end_start(all, start, start->window->rows, now_ns);
 }

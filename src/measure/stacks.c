@@ -6,6 +6,7 @@
 
 #define MAX_FRAMES 8000000
 #define MIN_STEPS_TO_FOLD 32
+#define RECENT_FRAMES 256
 #define MAX_REMEMBERED_CROSSINGS 1000000
 /* A site is folded as if it were an innermost window, with this bit in its id and ticks for time.
  */
@@ -47,6 +48,7 @@ struct Stacks {
     IdMap children;  /* by the parent's number and the window */
     IdMap crossings; /* what is left of a frame, by its number and the place of the window that ends
                       */
+    Frame *recent[RECENT_FRAMES]; /* by the window, which mostly has the same parent again */
     GPtrArray *frames;
     IdMap sites; /* to the Window that stands for each */
 
@@ -79,7 +81,7 @@ void stacks_free(Stacks *stacks)
     g_free(stacks);
 }
 
-static Frame *child_of(Stacks *stacks, Frame *parent, const Window *window)
+G_GNUC_NO_INLINE static Frame *find_child(Stacks *stacks, Frame *parent, const Window *window)
 {
     guint64 key = (guint64)parent->number << 32 | window->id;
     Frame *frame = idmap_get(&stacks->children, key);
@@ -90,6 +92,14 @@ static Frame *child_of(Stacks *stacks, Frame *parent, const Window *window)
         idmap_set(&stacks->children, stacks->pool, key, frame);
     }
     return frame;
+}
+
+static inline Frame *child_of(Stacks *stacks, Frame *parent, const Window *window)
+{
+    Frame **recent = &stacks->recent[window->id % RECENT_FRAMES];
+    if (!*recent || (*recent)->parent != parent || (*recent)->window != window)
+        *recent = find_child(stacks, parent, window);
+    return *recent;
 }
 
 /* The stack of `inner` within that of `outer`. */
@@ -229,7 +239,7 @@ static inline void append(Stacks *stacks, ThreadStacks *thread, Step step)
     thread->steps[thread->count++] = step;
 }
 
-static void fold(Stacks *stacks, ThreadStacks *thread)
+G_GNUC_NO_INLINE static void fold(Stacks *stacks, ThreadStacks *thread)
 {
     stacks->top = stacks->frames->pdata[0];
     stacks->is_inside_open = FALSE;

@@ -173,8 +173,11 @@ Observer trace_listen(const Filters *filters, const RenderOptions *options)
                      .gc_name = encode_name("GC")};
     stream_init(&trace->stream, options->out, encode_name);
     write_opening(trace);
-    return (Observer){
-        .data = trace, .sample = write_sample, .gc_pause = write_pause, .thread_gone = name_thread};
+    return (Observer){.data = trace,
+                      .draws_threads = TRUE,
+                      .sample = write_sample,
+                      .gc_pause = write_pause,
+                      .thread_gone = name_thread};
 }
 
 void trace_stop(gpointer data, gboolean is_whole)
