@@ -1,10 +1,12 @@
 """Where a batch of events ends, and whether a second thread reads them, changes no figure."""
+import gzip
 import random
+import resource
 
 import pytest
 
 import synth
-from harness import DATA, report, samples
+from harness import DATA, report, run, samples
 from model import Program
 
 BATCH_EVENTS = 8192
@@ -59,3 +61,13 @@ def test_second_thread_fills_all_its_batches_many_times(tmp_path):
     log = synth.one_thread(durations).save(tmp_path / "log")
     assert [int(row["cpu_ns"]) for row in samples(log)] == durations
     assert samples("-", input=log.read_bytes()) == samples(log)
+
+
+def test_a_compressed_log_is_copied_in_many_pieces(tmp_path):
+    log = synth.one_thread(step % 9973 for step in range(120_000)).save(tmp_path / "log")
+    packed = gzip.compress(log.read_bytes(), 1)
+    assert report("-", input=packed) == report(log)
+    for room in log.stat().st_size // 2, log.stat().st_size - 1:
+        done = run("-", input=packed, status=2,
+                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)))
+        assert "temporary copy" in done.stderr and not done.stdout

@@ -6,7 +6,8 @@ static void check(guint64 value)
 {
     g_autofree char *room = g_malloc(MAX_DECIMAL_BYTES);
     g_autofree char *expected = g_strdup_printf("%" G_GUINT64_FORMAT, value);
-    g_assert_cmpmem(room, put_decimal(room, value) - room, expected, (int)strlen(expected));
+    g_autofree char *text = g_strndup(room, (gsize)(put_decimal(room, value) - room));
+    g_assert_cmpstr(text, ==, expected);
 }
 
 static void test_at_each_length(void)
