@@ -1,5 +1,7 @@
 #include "flushing.h"
 
+#include "processes.h"
+
 #include <linux/futex.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -35,17 +37,10 @@ static gboolean is_timer_waiting(const char *process_folder)
     return FALSE;
 }
 
-static gboolean has_io_manager(const char *process_folder)
+static gboolean has_io_manager(GPid pid)
 {
-    g_autofree char *folder = g_build_filename(process_folder, "fd", NULL);
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    for (const char *fd; entries && (fd = g_dir_read_name(entries));) {
-        g_autofree char *path = g_build_filename(folder, fd, NULL);
-        g_autofree char *target = g_file_read_link(path, NULL);
-        if (g_strcmp0(target, "anon_inode:[eventpoll]") == 0)
-            return TRUE;
-    }
-    return FALSE;
+    g_autoptr(GPtrArray) targets = list_open_files(pid);
+    return g_ptr_array_find_with_equal_func(targets, "anon_inode:[eventpoll]", g_str_equal, NULL);
 }
 
 /* Of the waits for a futex, only that of pthread_join() is not a private one. */
@@ -54,5 +49,5 @@ gboolean is_stuck_in_last_flush(GPid pid)
     g_autofree char *folder = g_strdup_printf("/proc/%d", pid);
     long operation = futex_operation(folder);
     return operation >= 0 && !(operation & FUTEX_PRIVATE_FLAG) && is_timer_waiting(folder) &&
-           !has_io_manager(folder);
+           !has_io_manager(pid);
 }

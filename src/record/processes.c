@@ -50,15 +50,26 @@ GArray *list_descendants(const GArray *spared)
     return found;
 }
 
-static void add_socket_inodes(GPid pid, GHashTable *inodes)
+GPtrArray *list_open_files(GPid pid)
 {
+    GPtrArray *targets = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *folder = g_strdup_printf("/proc/%d/fd", pid);
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
-        g_autofree char *target = g_file_read_link(path, NULL);
-        if (target && g_str_has_prefix(target, "socket:[")) {
-            const char *inode = target + strlen("socket:[");
+        char *target = g_file_read_link(path, NULL);
+        if (target)
+            g_ptr_array_add(targets, target);
+    }
+    return targets;
+}
+
+static void add_socket_inodes(GPid pid, GHashTable *inodes)
+{
+    g_autoptr(GPtrArray) targets = list_open_files(pid);
+    for (guint i = 0; i < targets->len; i++) {
+        if (g_str_has_prefix((char *)targets->pdata[i], "socket:[")) {
+            const char *inode = (char *)targets->pdata[i] + strlen("socket:[");
             g_hash_table_add(inodes, g_strndup(inode, strcspn(inode, "]")));
         }
     }

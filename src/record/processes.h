@@ -8,3 +8,6 @@ GArray *list_descendants(const GArray *spared);
 
 /* Whether one of them waits for connections, on a TCP or Unix socket. */
 gboolean is_any_listening(const GArray *pids);
+
+/* Of each file that the process has open: its path, or a text such as "socket:[1234]". */
+GPtrArray *list_open_files(GPid pid);
