@@ -3,6 +3,8 @@
 
 #include <glib.h>
 
+#define NS_PER_SECOND G_GUINT64_CONSTANT(1000000000)
+
 #define MAX_LISTED_DAMAGE 3
 #define MAX_EXAMPLES 3
 

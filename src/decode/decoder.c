@@ -1,10 +1,9 @@
 #include "decoder.h"
 
-#include "cost_centres.h"
-
 /* A time that falls by more than this is damage, not the runtime's jitter. */
 #define MAX_JITTER_NS 1000000
-#define NS_PER_SECOND 1000000000
+#define COST_CENTRE_ID_BYTES 4
+#define STACK_SAMPLE_HEAD_BYTES 13 /* capability, tick number and depth */
 
 static inline gboolean is_in_order(const Decoder *decoder, guint64 time_ns)
 {
@@ -40,6 +39,23 @@ G_ALWAYS_INLINE static inline void decode_label(Decoder *decoder, guint32 tid, c
     }
     g_string_append_len(g_string_assign(last, "="), (const char *)text, (gssize)length);
     emit_text(decoder, EVENT_LABEL, tid, text, length);
+}
+
+/* What a profiled build logs with +RTS -p. One that is too short for its fields gives no event, and
+ * is no reason to doubt the rest. */
+G_ALWAYS_INLINE static inline gboolean decode_stack_sample(Decoder *decoder, const guint8 *payload,
+                                                           gsize size)
+{
+    const guint8 *stack = payload + STACK_SAMPLE_HEAD_BYTES;
+    gsize stack_bytes = (gsize)stack[-1] * COST_CENTRE_ID_BYTES;
+    guint32 capability = load_be32(payload);
+    if (STACK_SAMPLE_HEAD_BYTES + stack_bytes > size || capability >= MAX_CAPABILITIES)
+        return FALSE;
+    Event *sample = emit_text(decoder, EVENT_STACK_SAMPLE, stack_bytes ? load_be32(stack) : 0,
+                              stack, stack_bytes);
+    sample->text.capability = (guint16)capability;
+    sample->detail = 1;
+    return TRUE;
 }
 
 /* The events that make up most of a log. `id` is a constant wherever this is inlined into the
@@ -142,7 +158,9 @@ static gboolean decode_stock(Decoder *decoder, guint16 id, guint64 time_ns, cons
         emit(decoder, EVENT_HEAP_ALLOCATED, 0, load_be64(payload + 4), 0);
         break;
     case ID_COST_CENTRE:
-        decode_cost_centre(decoder, payload, size);
+        if (size > COST_CENTRE_ID_BYTES)
+            emit_text(decoder, EVENT_COST_CENTRE, load_be32(payload),
+                      payload + COST_CENTRE_ID_BYTES, size - COST_CENTRE_ID_BYTES);
         break;
     case ID_COST_CENTRE_SAMPLE:
         decode_stack_sample(decoder, payload, size);

@@ -26,7 +26,8 @@ void samples_open(Engine *engine, ThreadParts *thread, StartParts *start, Sample
  * own thread, and is no guess; then all is measured, and else only wall time. */
 void samples_close(Engine *engine, ThreadParts *thread, WindowParts *window, StartParts *start,
                    guint64 end_ns, HelperBytes bytes, SampleKind kind);
-/* The START is about to leave its thread, whether it was closed or not. */
+/* The START is about to leave its thread, whether it was closed or not. Only one that was can be
+ * of another kind than SAMPLE_ANY, and a brief one needs no release. */
 void samples_release(Engine *engine, ThreadParts *thread, StartParts *start, SampleKind kind);
 
 /* GHC logs its thread's allocation counter after each START and each END of a pass, so the sample

@@ -1,6 +1,7 @@
 #include "inflow.h"
 
 #include "evstats/error.h"
+#include "evstats/log_info.h"
 #include "spool.h"
 
 #include <errno.h>
@@ -17,7 +18,6 @@
  */
 #define AHEAD_BYTES (4 << 20)
 #define MAX_DELAY_NS_PER_BYTE 15
-#define NS_PER_SECOND 1000000000
 
 struct Stopper {
     int fd; /* an eventfd, readable once it is stopped */
@@ -163,8 +163,8 @@ static void let_reader_catch_up(Inflow *inflow)
     struct timespec until;
     clock_gettime(CLOCK_MONOTONIC, &until);
     until.tv_nsec += (long)inflow->piece->len * MAX_DELAY_NS_PER_BYTE;
-    until.tv_sec += until.tv_nsec / NS_PER_SECOND;
-    until.tv_nsec %= NS_PER_SECOND;
+    until.tv_sec += until.tv_nsec / (long)NS_PER_SECOND;
+    until.tv_nsec %= (long)NS_PER_SECOND;
     pthread_mutex_lock(&inflow->lock);
     while (inflow->size_bytes > inflow->wanted_bytes + AHEAD_BYTES && !inflow->is_over &&
            pthread_cond_timedwait(&inflow->changed, &inflow->lock, &until) == 0)

@@ -1,6 +1,5 @@
 #include "cutter.h"
 
-#define NS_PER_SECOND G_GUINT64_CONSTANT(1000000000)
 /* A log whose first event is later than this was joined in mid-run. */
 #define MAX_START_UP_NS NS_PER_SECOND
 /* After so many intervals without events they last a second or more, and then they double. */

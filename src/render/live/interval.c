@@ -6,7 +6,6 @@
 
 #include <stdlib.h>
 
-#define NS_PER_SECOND 1000000000
 #define SHOWN_OPEN 3
 
 static double length_ns(const Report *report)
