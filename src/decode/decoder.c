@@ -91,7 +91,7 @@ static gboolean is_compiler(const char *arguments, gsize size)
     g_autofree char *first = g_strndup(arguments + skipped, size - skipped);
     return g_regex_match_simple("(^|[/\\\\])ghc(-[0-9][0-9.]*)?(\\.exe)?$", program, G_REGEX_RAW,
                                 0) ||
-           g_regex_match_simple("^-B.", first, G_REGEX_RAW, 0);
+           (g_str_has_prefix(first, "-B") && first[2]);
 }
 
 static void note_process_fact(LogInfo *info, guint16 id, guint64 time_ns, const guint8 *payload,
@@ -210,9 +210,22 @@ static gboolean decode_one(Decoder *decoder, DecodeResult *result, const guint8 
     return TRUE;
 }
 
+/* `decoder` is the fast loop's copy of `shared`, and must not be handed on. */
+G_ALWAYS_INLINE static inline gboolean take_probe_record(Decoder *decoder, Decoder *shared,
+                                                         const guint8 *text, gsize length)
+{
+    shared->info->events += (guint64)(decoder->out - shared->out);
+    shared->out = decoder->out;
+    shared->last_ns = decoder->last_ns;
+    gboolean is_record = decode_probe(shared, text, length);
+    shared->info->events += (guint)is_record;
+    decoder->out = shared->out;
+    return is_record;
+}
+
 /* The event's length if it was taken, else 0. */
-G_ALWAYS_INLINE static inline gsize take_event(Decoder *decoder, guint16 id, const guint8 *event,
-                                               const guint8 *end)
+G_ALWAYS_INLINE static inline gsize take_event(Decoder *decoder, Decoder *shared, guint16 id,
+                                               const guint8 *event, const guint8 *end)
 {
     gboolean is_variable =
         id == ID_USER_MSG || id == ID_THREAD_LABEL || id == ID_COST_CENTRE_SAMPLE;
@@ -231,9 +244,7 @@ G_ALWAYS_INLINE static inline gsize take_event(Decoder *decoder, guint16 id, con
     const KnownMarker *known = known_markers_find(decoder->known_markers, payload, size);
     if (G_LIKELY(known))
         emit(decoder, known->kind, known->name, 0, CHANNEL_EVENT);
-    else if (has_probe_prefix(payload))
-        return 0;
-    else
+    else if (!has_probe_prefix(payload) || !take_probe_record(decoder, shared, payload, size))
         emit_message(decoder, CHANNEL_EVENT, payload, size);
     return length;
 }
@@ -252,15 +263,16 @@ G_GNUC_NO_INLINE static const guint8 *decode_fast(Decoder *shared, const guint8 
             break;
         decoder.last_ns = time_ns;
         gsize length =
-            id == ID_USER_MSG             ? take_event(&decoder, ID_USER_MSG, event, end)
-            : id == ID_RUN_THREAD         ? take_event(&decoder, ID_RUN_THREAD, event, end)
-            : id == ID_STOP_THREAD        ? take_event(&decoder, ID_STOP_THREAD, event, end)
-            : id == ID_THREAD_WAKEUP      ? take_event(&decoder, ID_THREAD_WAKEUP, event, end)
-            : id == ID_CREATE_THREAD      ? take_event(&decoder, ID_CREATE_THREAD, event, end)
-            : id == ID_THREAD_LABEL       ? take_event(&decoder, ID_THREAD_LABEL, event, end)
-            : id == ID_MIGRATE_THREAD     ? take_event(&decoder, ID_MIGRATE_THREAD, event, end)
-            : id == ID_COST_CENTRE_SAMPLE ? take_event(&decoder, ID_COST_CENTRE_SAMPLE, event, end)
-                                          : 0;
+            id == ID_USER_MSG         ? take_event(&decoder, shared, ID_USER_MSG, event, end)
+            : id == ID_RUN_THREAD     ? take_event(&decoder, shared, ID_RUN_THREAD, event, end)
+            : id == ID_STOP_THREAD    ? take_event(&decoder, shared, ID_STOP_THREAD, event, end)
+            : id == ID_THREAD_WAKEUP  ? take_event(&decoder, shared, ID_THREAD_WAKEUP, event, end)
+            : id == ID_CREATE_THREAD  ? take_event(&decoder, shared, ID_CREATE_THREAD, event, end)
+            : id == ID_THREAD_LABEL   ? take_event(&decoder, shared, ID_THREAD_LABEL, event, end)
+            : id == ID_MIGRATE_THREAD ? take_event(&decoder, shared, ID_MIGRATE_THREAD, event, end)
+            : id == ID_COST_CENTRE_SAMPLE
+                ? take_event(&decoder, shared, ID_COST_CENTRE_SAMPLE, event, end)
+                : 0;
         if (G_UNLIKELY(!length))
             break;
         event += length;
@@ -270,8 +282,16 @@ G_GNUC_NO_INLINE static const guint8 *decode_fast(Decoder *shared, const guint8 
     shared->info->events += (guint64)(decoder.out - shared->out);
     shared->out = decoder.out;
     shared->messages = decoder.messages;
-    shared->has_text = decoder.has_text;
+    shared->has_text |= decoder.has_text;
     return event;
+}
+
+/* Whether decode_fast() knows it. Calling that in vain costs as much as an event. */
+static inline gboolean is_frequent(guint16 id)
+{
+    return id == ID_USER_MSG || id == ID_RUN_THREAD || id == ID_STOP_THREAD ||
+           id == ID_THREAD_WAKEUP || id == ID_CREATE_THREAD || id == ID_THREAD_LABEL ||
+           id == ID_MIGRATE_THREAD || id == ID_COST_CENTRE_SAMPLE;
 }
 
 DecodeResult decode_events(Decoder *decoder, const guint8 *bytes, const guint8 *end,
@@ -279,7 +299,7 @@ DecodeResult decode_events(Decoder *decoder, const guint8 *bytes, const guint8 *
 {
     DecodeResult result = {.next = bytes};
     do {
-        if (!decoder->header->first_counter_id)
+        if (!decoder->header->first_counter_id && is_frequent(load_be16(result.next)))
             result.next = decode_fast(decoder, result.next, end);
     } while (result.next < end && decoder->out < decoder->out_end &&
              decode_one(decoder, &result, end, block_rest_bytes));

@@ -41,19 +41,12 @@ static gboolean may_misstate_length(guint16 id)
     return id == ID_INFO_TABLE || id == ID_PROGRAM_ARGS || id == ID_PROGRAM_ENV;
 }
 
-gsize record_length(const Header *header, const guint8 *record, const guint8 *end,
-                    guint64 block_rest_bytes, guint64 latest_ns)
+G_GNUC_NO_INLINE static gsize measure(const Header *header, const guint8 *record, const guint8 *end,
+                                      guint64 block_rest_bytes, guint64 latest_ns, gsize declared)
 {
     gsize available = (gsize)(end - record);
     guint16 id = load_be16(record);
-    gsize length = available < ID_BYTES ? ID_BYTES : header_event_bytes(header, id);
-    if (length != VARIABLE_EVENT)
-        return length;
-    if (available < VARIABLE_HEAD_BYTES)
-        return VARIABLE_HEAD_BYTES;
-    gsize declared = VARIABLE_HEAD_BYTES + (gsize)load_be16(record + FIXED_HEAD_BYTES);
-    if (!may_misstate_length(id))
-        return declared;
+    gsize length;
     if (declared > available)
         return declared - (id == ID_INFO_TABLE && declared == available + 1 && !block_rest_bytes);
 
@@ -65,6 +58,22 @@ gsize record_length(const Header *header, const guint8 *record, const guint8 *en
     return length    ? length
            : has_all ? declared
                      : available + MIN(block_rest_bytes, MAX_BLOCK_BYTES);
+}
+
+gsize record_length(const Header *header, const guint8 *record, const guint8 *end,
+                    guint64 block_rest_bytes, guint64 latest_ns)
+{
+    gsize available = (gsize)(end - record);
+    guint16 id = load_be16(record);
+    gsize length = available < ID_BYTES ? ID_BYTES : header_event_bytes(header, id);
+    if (length != VARIABLE_EVENT)
+        return length;
+    if (available < VARIABLE_HEAD_BYTES)
+        return VARIABLE_HEAD_BYTES;
+    gsize declared = VARIABLE_HEAD_BYTES + (gsize)load_be16(record + FIXED_HEAD_BYTES);
+    return may_misstate_length(id)
+               ? measure(header, record, end, block_rest_bytes, latest_ns, declared)
+               : declared;
 }
 
 gboolean walk_on(Walk *walk, Record *record)
