@@ -1,6 +1,5 @@
 #include "functions.h"
 
-#include "jsonout.h"
 #include "numbers.h"
 #include "table.h"
 
@@ -102,32 +101,4 @@ void write_functions_html(const Profile *profile, const RenderOptions *options)
     fputs("<ol class=\"functions\">\n", options->out);
     visit_rows(profile, SHOWN_ON_PAGE, options, write_bar, options->out);
     fputs("</ol>\n", options->out);
-}
-
-static void write_json_row(FILE *out, gsize index, gconstpointer data)
-{
-    const Profile *profile = data;
-    const FunctionRow *row = &profile->rows[index];
-    json_t *json = json_pack("{ss? ss? sI}", "name", row->name, "module", row->module, "samples",
-                             (json_int_t)row->samples);
-    if (has_shares(profile))
-        json_object_set_new(json, "share",
-                            json_real((double)row->samples / (double)profile->samples));
-    if (row->file)
-        json_object_update_new(
-            json, json_pack("{ss sI}", "file", row->file, "line", (json_int_t)row->line));
-    write_json_value(out, json);
-}
-
-/* Too few samples for shares may still add up over the runs of a comparison. */
-void write_functions_json(const Profile *profile, FILE *out)
-{
-    if (!profile)
-        return;
-    fprintf(out,
-            ",\n   \"functions\": {\"source\": \"%s\", \"samples\": %" G_GUINT64_FORMAT
-            ", \"rows\": [%s",
-            profile->source, profile->samples, has_shares(profile) ? "" : "], \"too_few\": [");
-    write_json_items(out, profile->row_count, 4, write_json_row, profile);
-    fputs("]}", out);
 }

@@ -1,6 +1,5 @@
 /* The JSON report of docs/schemas/report.schema.json, and github-action-benchmark's format. */
 #include "formats.h"
-#include "functions.h"
 #include "json_writer.h"
 #include "jsonout.h"
 #include "visible.h"
@@ -132,6 +131,37 @@ static void emit_rows(JsonWriter *out, const Report *report, const char *key, co
     end_array(out);
 }
 
+/* Too few samples for shares may still add up over the runs of a comparison. */
+G_GNUC_NO_INLINE static void emit_functions(JsonWriter *out, const Profile *profile)
+{
+    gboolean has_shares = profile->samples >= MIN_PROFILE_SAMPLES;
+    emit_line_break(out, 3);
+    begin_object(out, "functions");
+    emit_word(out, "source", profile->source);
+    emit_count(out, "samples", profile->samples);
+    begin_array(out, "rows");
+    if (!has_shares) {
+        end_array(out);
+        begin_array(out, "too_few");
+    }
+    for (const FunctionRow *row = profile->rows; row < profile->rows + profile->row_count; row++) {
+        emit_line_break(out, 4);
+        begin_object(out, NULL);
+        emit_word(out, "name", row->name);
+        emit_word(out, "module", row->module);
+        emit_count(out, "samples", row->samples);
+        if (has_shares)
+            emit_real(out, "share", (double)row->samples / (double)profile->samples);
+        if (row->file) {
+            emit_word(out, "file", row->file);
+            emit_count(out, "line", row->line);
+        }
+        end_object(out);
+    }
+    end_array(out);
+    end_object(out);
+}
+
 /* Flattened, so that each key is copied as a constant. */
 __attribute__((flatten)) static void emit_window(JsonWriter *out, const Report *report,
                                                  const WindowReport *window)
@@ -152,10 +182,8 @@ __attribute__((flatten)) static void emit_window(JsonWriter *out, const Report *
         emit_slow_sample(out, report, &window->slowest[i]);
     }
     end_array(out);
-    if (window->functions) {
-        json_writer_flush(out);
-        write_functions_json(window->functions, out->file);
-    }
+    if (window->functions)
+        emit_functions(out, window->functions);
     emit_rows(out, report, "threads", window->threads, 3);
     if (window->concurrent)
         emit_rows(out, report, "concurrent", window->concurrent, 3);

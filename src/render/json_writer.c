@@ -8,12 +8,17 @@
 #define BUFFER_BYTES (64 << 10)
 /* More than any key with its punctuation and a number. */
 #define FIELD_BYTES 256
+#define KNOWN_WORDS 16384
 #define REAL_DIGITS 15
 
 void json_writer_init(JsonWriter *out, FILE *file)
 {
     char *buffer = g_malloc(BUFFER_BYTES + FIELD_BYTES);
-    *out = (JsonWriter){.file = file, .next = buffer, .buffer = buffer};
+    *out = (JsonWriter){.file = file,
+                        .next = buffer,
+                        .buffer = buffer,
+                        .words = g_new0(JsonWord, KNOWN_WORDS),
+                        .last_real = NAN};
 }
 
 G_GNUC_NO_INLINE void json_writer_flush(JsonWriter *out)
@@ -26,6 +31,7 @@ void json_writer_clear(JsonWriter *out)
 {
     json_writer_flush(out);
     g_free(out->buffer);
+    g_free(out->words);
 }
 
 static inline char *make_room(JsonWriter *out)
@@ -85,8 +91,8 @@ G_GNUC_NO_INLINE static gboolean learn_word(JsonWord *known, const char *word)
 
 void emit_word(JsonWriter *out, const char *key, const char *word)
 {
-    JsonWord *known = &out->words[(guintptr)word % JSON_KNOWN_WORDS];
-    if (G_UNLIKELY(known->text != word) && !learn_word(known, word))
+    JsonWord *known = &out->words[(guintptr)word % KNOWN_WORDS];
+    if (!word || (G_UNLIKELY(known->text != word) && !learn_word(known, word)))
         emit_text(out, key, word);
     else
         out->next = (char *)memcpy(begin_field(out, key), known->quoted, sizeof known->quoted) +
@@ -129,9 +135,14 @@ void emit_real(JsonWriter *out, const char *key, double value)
         out->next = put_real(out->next, value);
         return;
     }
-    g_autoptr(json_t) real = json_real_or_null(value);
-    out->next += json_dumpb(real, out->next, FIELD_BYTES / 2,
-                            JSON_ENCODE_ANY | JSON_REAL_PRECISION(REAL_DIGITS));
+    if (value != out->last_real) {
+        g_autoptr(json_t) real = json_real_or_null(value);
+        gsize length = json_dumpb(real, out->last_real_text, sizeof out->last_real_text - 1,
+                                  JSON_ENCODE_ANY | JSON_REAL_PRECISION(REAL_DIGITS));
+        out->last_real_text[length] = '\0';
+        out->last_real = value;
+    }
+    out->next = stpcpy(out->next, out->last_real_text);
 }
 
 void emit_boolean(JsonWriter *out, const char *key, gboolean value)

@@ -11,8 +11,6 @@
 
 #include <stdio.h>
 
-#define JSON_KNOWN_WORDS 512
-
 typedef struct {
     const char *text;
     gsize length;
@@ -24,7 +22,10 @@ typedef struct {
     char *next;
     char *buffer;
     gboolean needs_comma;
-    JsonWord words[JSON_KNOWN_WORDS]; /* by their address */
+    JsonWord *words; /* by their address */
+    double
+        last_real; /* that Jansson was asked for: most rows of a long profile have equal shares */
+    char last_real_text[32];
 } JsonWriter;
 
 void json_writer_init(JsonWriter *out, FILE *file);
@@ -38,7 +39,7 @@ void emit_line_break(JsonWriter *out, guint indent);
 
 /* null for NULL. */
 void emit_text(JsonWriter *out, const char *key, const char *text);
-/* For text that recurs, and stays as it is at its address while the writer lasts. */
+/* The same for text that recurs, and stays as it is at its address while the writer lasts. */
 void emit_word(JsonWriter *out, const char *key, const char *word);
 void emit_word_as_key(JsonWriter *out, const char *word);
 /* With 15 significant digits; null unless it is finite. */
