@@ -1,7 +1,5 @@
 #include "thread_windows.h"
 
-#define FEW_WINDOWS 4
-
 ThreadWindow *thread_windows_search(ThreadWindows *windows, Pool *pool, guint32 window_id)
 {
     ThreadWindow *entry = windows->first;
@@ -19,7 +17,7 @@ void thread_windows_add(ThreadWindows *windows, RecentThreadWindow *recent, Thre
                         guint32 window_id)
 {
     *entry = (ThreadWindow){windows, windows->first, window_id};
-    windows->first = recent->entry = entry;
+    windows->first = windows->newest[window_id % FEW_WINDOWS] = recent->entry = entry;
     windows->count++;
 }
 
@@ -30,6 +28,7 @@ void thread_windows_remove_first(ThreadWindows *windows, Pool *pool, RecentThrea
         recent->entry = &of_no_thread;
     if (G_UNLIKELY(windows->by_window.capacity))
         idmap_clear(&windows->by_window, pool);
+    windows->newest[windows->first->window_id % FEW_WINDOWS] = NULL;
     windows->first = windows->first->next;
     windows->count = 0;
 }

@@ -12,11 +12,14 @@ struct ThreadWindow {
     guint32 window_id;
 };
 
+#define FEW_WINDOWS 4
+
 /* A thread's. All zeros is empty. */
 struct ThreadWindows {
     ThreadWindow *first;
     guint32 count;
-    IdMap by_window; /* filled when more than a few have to be searched */
+    ThreadWindow *newest[FEW_WINDOWS]; /* by the low bits of the window's id */
+    IdMap by_window;                   /* filled when more than a few have to be searched */
 };
 
 /* A window's: it is mostly the same thread that comes again. */
@@ -30,9 +33,12 @@ ThreadWindow *thread_windows_search(ThreadWindows *windows, Pool *pool, guint32 
 static inline ThreadWindow *thread_windows_find(ThreadWindows *windows, Pool *pool,
                                                 RecentThreadWindow *recent, guint32 window_id)
 {
+    ThreadWindow *entry = windows->newest[window_id % FEW_WINDOWS];
+    if (entry && entry->window_id == window_id)
+        return entry;
     if (!recent->entry || recent->entry->owner == windows)
         return recent->entry;
-    ThreadWindow *entry = thread_windows_search(windows, pool, window_id);
+    entry = thread_windows_search(windows, pool, window_id);
     if (entry)
         recent->entry = entry;
     return entry;
