@@ -17,7 +17,7 @@ static inline void prefetch_for_sample(const WindowParts *window)
     if (window->recent.entry)
         prefetch_bytes(window->recent.entry, offsetof(OwnParts, last_tag));
     if (window->totals.rows.live)
-        prefetch_bytes(LINKED(window->totals.rows.live, LiveRow, link), sizeof(Row));
+        prefetch_bytes(LINKED(window->totals.rows.live, LiveRow, link), offsetof(Row, thread));
     if (times->room)
         __builtin_prefetch(&times->newest->values[times->room - 1]);
     if (window->slowest.samples)

@@ -29,12 +29,11 @@ static inline void slowest_add(WindowSlowest *slowest, Pool *pool, const ClosedS
     Metric metric = G_LIKELY(sample_has(sample, METRIC_WALL)) ? METRIC_WALL : METRIC_CPU;
     if (G_LIKELY(!sample_has(sample, metric) || sample->values[metric] < slowest->floor_ns))
         return;
-    /* A copy, field by field, so that the caller's can stay in registers. */
-    ClosedSample copy = {sample->thread,
-                         sample->start_ns,
-                         {sample->waited.runnable_ns, sample->waited.from, sample->waited.to},
-                         sample->known,
-                         {0}};
+    ClosedSample copy; /* field by field, so that the caller's can stay in registers */
+    copy.thread = sample->thread;
+    copy.start_ns = sample->start_ns;
+    copy.waited = (Waited){sample->waited.runnable_ns, sample->waited.from, sample->waited.to};
+    copy.known = sample->known;
 #pragma GCC unroll 16
     for (guint tally = 0; tally < METRIC_COUNT; tally++)
         if (sample_has(sample, tally))

@@ -129,7 +129,8 @@ static inline void wait_clocks_add(WaitClocks *total, Waited waited)
 {
     for (gsize i = 0; waited.from && i < G_N_ELEMENTS(total->pairs); i++)
         total->pairs[i] += waited.to->pairs[i] - waited.from->pairs[i];
-    total->ns[CAUSE_RUNNABLE] += waited.runnable_ns;
+    if (waited.runnable_ns) /* else a window that never waits need not be fetched this far */
+        total->ns[CAUSE_RUNNABLE] += waited.runnable_ns;
 }
 
 /* Running is what the waits leave of the wall time. */
