@@ -91,7 +91,7 @@ static gboolean is_compiler(const char *arguments, gsize size)
     g_autofree char *first = g_strndup(arguments + skipped, size - skipped);
     return g_regex_match_simple("(^|[/\\\\])ghc(-[0-9][0-9.]*)?(\\.exe)?$", program, G_REGEX_RAW,
                                 0) ||
-           (g_str_has_prefix(first, "-B") && first[2]);
+           g_regex_match_simple("^-B.", first, G_REGEX_RAW, 0);
 }
 
 static void note_process_fact(LogInfo *info, guint16 id, guint64 time_ns, const guint8 *payload,
