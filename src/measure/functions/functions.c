@@ -43,8 +43,7 @@ guint32 functions_take(Functions *functions, ThreadFunctions *thread, const Open
 
 static const Site *site_if_in_use(const Functions *functions, guint64 number)
 {
-    const Site *site = sites_get(functions->sites, (guint32)number);
-    return site->is_of_cost_centres == functions->has_cost_centres ? site : NULL;
+    return sites_get_of_source(functions->sites, (guint32)number, functions->has_cost_centres);
 }
 
 const Profile *functions_describe(const Functions *functions, const WindowFunctions *window,

@@ -22,8 +22,8 @@ typedef struct {
 static void add_share(gpointer data, guint32 number, guint64 samples)
 {
     Shares *shares = data;
-    const Site *site = sites_get(shares->sites, number);
-    if (site->is_of_cost_centres != shares->is_of_cost_centres)
+    const Site *site = sites_get_of_source(shares->sites, number, shares->is_of_cost_centres);
+    if (!site)
         return;
     shares->all[shares->count++] = (Share){shares->ranks[number], samples, &site->place};
     shares->samples += samples;

@@ -283,6 +283,12 @@ const Site *sites_get(const Sites *sites, guint32 number)
     return sites->all->pdata[number];
 }
 
+const Site *sites_get_of_source(const Sites *sites, guint32 number, gboolean is_of_cost_centres)
+{
+    const Site *site = sites_get(sites, number);
+    return site->is_of_cost_centres == is_of_cost_centres ? site : NULL;
+}
+
 static int compare_texts(const char *first, const char *second)
 {
     return first == second ? 0 : g_strcmp0(first, second);

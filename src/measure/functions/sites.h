@@ -32,6 +32,8 @@ guint32 sites_find_address(Sites *sites, const Event *sample);
 guint32 sites_find_stack(Sites *sites, const Event *sample, const char *text);
 
 const Site *sites_get(const Sites *sites, guint32 number);
+/* NULL if it is of the other source: sources never mix. */
+const Site *sites_get_of_source(const Sites *sites, guint32 number, gboolean is_of_cost_centres);
 
 /* By number: each site's place in the order of names, modules, files and lines. Sites that agree in
  * all four have the same. It lasts until a site is added. */
